@@ -1,0 +1,1 @@
+"""A testbed for post-quantum MQTT devices."""

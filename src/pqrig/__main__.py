@@ -1,0 +1,5 @@
+import sys
+
+from pqrig.cli.main import main
+
+sys.exit(main())

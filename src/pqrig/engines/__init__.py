@@ -1,0 +1,1 @@
+"""Emulators that run a firmware image, behind one interface."""

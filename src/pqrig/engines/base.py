@@ -1,0 +1,69 @@
+"""The interface between the testbed, which owns virtual time, and an emulator.
+
+A machine only moves when it is told to. After it emits a UART byte or changes a watched pin, it
+stops within `REACTION_NS`, so whatever is wired to it can answer in time, provided that the answer
+takes at least that long. On Renode, results do not depend on how time is cut into steps.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from pqrig.events.base import Event
+from pqrig.image import Image
+from pqrig.uart import UartBurst
+
+REACTION_NS = 1_000_000
+NEVER_NS = 2**63 - 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class MachineSpec:
+    """One board and what is in its flash."""
+
+    name: str
+    image: Image
+    seed: int = 0
+    #: Further flash contents by address, such as a provisioning record.
+    flash_overlays: Mapping[int, bytes] = field(default_factory=dict)
+    #: The USARTs that something is wired to. Output on the others is dropped.
+    uarts: tuple[str, ...] = ("usart2", "usart3")
+    #: The GPIO outputs that something is wired to, such as `PB0`.
+    watched_pins: tuple[str, ...] = ()
+    crystal_hz: int = 8_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step:
+    """What a machine did in one `Engine.advance`."""
+
+    #: Everything up to this time has been reported.
+    now_ns: int
+    #: Without new input, the machine does nothing before this time: `now_ns` unless it sleeps.
+    idle_until_ns: int
+    #: Totals since the start. QEMU has no cycles. Cycles include Sleep; `active_ns` does not.
+    cycles: int | None
+    instructions: int
+    active_ns: int
+    uart_output: list[tuple[str, UartBurst]]
+    events: list[Event]
+
+
+class Machine(Protocol):
+    """One emulated board. Call its methods between steps."""
+
+    def send_uart(self, port: str, burst: UartBurst) -> None:
+        """Queue bytes for a USART's receiver, after any that are still on the wire."""
+
+    def read_memory(self, address: int, size_bytes: int) -> bytes: ...
+
+
+class Engine(Protocol):
+    """An emulator holding any number of machines, each starting from reset at time 0."""
+
+    def add_machine(self, spec: MachineSpec) -> Machine: ...
+
+    def advance(self, deadlines_ns: Mapping[str, int]) -> dict[str, Step]:
+        """Run the named machines, in parallel, each to its deadline or until it needs an answer."""
+
+    def close(self) -> None: ...

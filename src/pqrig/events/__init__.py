@@ -1,0 +1,1 @@
+"""Typed events in virtual time. Transcripts, assertions and energy are views of them."""
