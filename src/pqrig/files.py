@@ -1,0 +1,92 @@
+"""Reads files as editors and spreadsheets save them, and writes files whole or not at all."""
+
+import codecs
+import os
+import secrets
+import shutil
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pqrig.errors import InputError
+
+MAX_TEXT_BYTES = 16 * 1024 * 1024
+# UTF-32's little-endian mark starts with UTF-16's, so it goes first.
+_ENCODING_BY_MARK = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+)
+
+
+def read_bytes(path: Path, *, max_bytes: int = MAX_TEXT_BYTES) -> bytes:
+    """Return a file's content, refusing one larger than `max_bytes`."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(max_bytes + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}; check the path") from error
+    if len(content) > max_bytes:
+        raise InputError(
+            f"{path}: larger than {max_bytes:,} bytes; check that it is the right file"
+        )
+    return content
+
+
+def read_text(path: Path, *, max_bytes: int = MAX_TEXT_BYTES) -> str:
+    """Return UTF-8, UTF-16, UTF-32 or Windows-1252 text, with every line ending as `\\n`."""
+    content = read_bytes(path, max_bytes=max_bytes)
+    marked = [encoding for mark, encoding in _ENCODING_BY_MARK if content.startswith(mark)]
+    for encoding in marked[:1] or ["utf-8", "cp1252"]:
+        try:
+            text = content.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        if "\0" not in text:
+            return text.replace("\r\n", "\n").replace("\r", "\n")
+    raise InputError(f"{path}: not a text file; save it as UTF-8")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """Return a TOML file's top-level table."""
+    try:
+        return tomllib.loads(read_text(path))
+    except ValueError as error:
+        raise InputError(f"{path}: {error}; correct the TOML there") from error
+    except RecursionError as error:
+        raise InputError(f"{path}: nested too deeply; flatten the TOML") from error
+
+
+def write_atomically(path: Path, content: str | bytes, *, private: bool = False) -> None:
+    """Write a file so that readers see the old content or the new, creating its folder.
+
+    Text is written as UTF-8. A `private` file is readable by its owner alone.
+    """
+    data = content.encode() if isinstance(content, str) else content
+    try:
+        if path.exists() and not path.is_file():
+            path.write_bytes(data)  # A pipe or a device must not be replaced.
+        else:
+            _replace(Path(os.path.realpath(path)), data, private)
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot write it ({error.strerror}); choose another path"
+        ) from error
+
+
+def _replace(path: Path, data: bytes, private: bool) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".pqrig-{secrets.token_hex(8)}.tmp")
+    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(descriptor)
+        if path.exists() and not private:
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Finds, installs and builds the programs and sources that pqrig needs."""

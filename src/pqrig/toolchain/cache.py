@@ -1,0 +1,110 @@
+"""The per-user cache of downloads and builds.
+
+An entry is a folder named after a hash of its inputs. It is built in place, because installed
+programs record their own path, and counts only once its marker exists. An interrupted build is
+therefore started afresh, and a lock makes a second process wait for the first.
+"""
+
+import fcntl
+import hashlib
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+from pqrig.errors import RigError
+from pqrig.progress import announce
+
+Input = Path | str | bytes
+
+_MARKER = ".complete"
+
+
+def cache_root() -> Path:
+    """Return `$PQRIG_CACHE`, or `pqrig` in the user's cache folder."""
+    chosen = os.environ.get("PQRIG_CACHE") or platformdirs.user_cache_dir("pqrig")
+    return Path(chosen).expanduser().resolve()
+
+
+def cached_build(name: str, inputs: Iterable[Input], build: Callable[[Path], object]) -> Path:
+    """Return the folder that `build` filled for these inputs, calling it only if there is none.
+
+    A `Path` input stands for the content of a file or a whole folder, wherever it lies. Pass flags
+    and compiler versions as strings. `build` gets the final folder, empty.
+    """
+    entry = _entry(name, inputs)
+    if (entry / _MARKER).exists():
+        return entry
+    with locked(entry.name):
+        if not (entry / _MARKER).exists():
+            shutil.rmtree(entry, ignore_errors=True)
+            entry.mkdir()
+            try:
+                build(entry)
+            except BaseException:
+                shutil.rmtree(entry, ignore_errors=True)
+                raise
+            (entry / _MARKER).touch()
+    return entry
+
+
+def find_cached(name: str, inputs: Iterable[Input]) -> Path | None:
+    """Return what `cached_build` would, if it is there already."""
+    entry = _entry(name, inputs)
+    return entry if (entry / _MARKER).exists() else None
+
+
+@contextmanager
+def locked(name: str) -> Iterator[None]:
+    """Hold a named lock against other threads and processes that use this cache."""
+    locks = cache_root() / "locks"
+    try:
+        locks.mkdir(parents=True, exist_ok=True)
+        lock = (locks / name).open("w")
+    except OSError as error:
+        raise RigError(
+            f"{cache_root()}: cannot write to the cache ({error.strerror}); "
+            "set PQRIG_CACHE to a folder of your own"
+        ) from error
+    with lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            announce(f"waiting for another pqrig to finish {name}")
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def _entry(name: str, inputs: Iterable[Input]) -> Path:
+    digest = hashlib.sha256()
+    for item in inputs:
+        for part in _parts(item):
+            digest.update(len(part).to_bytes(8, "little") + part)
+    return cache_root() / f"{name}-{digest.hexdigest()[:16]}"
+
+
+def _parts(item: Input) -> Iterator[bytes]:
+    if not isinstance(item, Path):
+        yield os.fsencode(item)
+    elif (cached := _within_entry(item)) is not None:
+        # An entry's name already stands for its content, which may be large.
+        yield os.fsencode(cached)
+    elif item.is_dir():
+        for file in sorted(item.rglob("*")):
+            if file.is_file() and "__pycache__" not in file.parts:
+                yield os.fsencode(file.relative_to(item))
+                yield file.read_bytes()
+    else:
+        yield os.fsencode(item.name)
+        yield item.read_bytes()
+
+
+def _within_entry(path: Path) -> Path | None:
+    root = cache_root()
+    if root not in path.parents:
+        return None
+    relative = path.relative_to(root)
+    return relative if (root / relative.parts[0] / _MARKER).exists() else None

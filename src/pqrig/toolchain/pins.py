@@ -1,0 +1,12 @@
+"""Reads the pinned versions and hashes."""
+
+import functools
+from pathlib import Path
+from typing import Any
+
+from pqrig.files import read_toml
+
+
+@functools.cache
+def pins() -> dict[str, Any]:
+    return read_toml(Path(__file__).with_name("pins.toml"))

@@ -1,0 +1,100 @@
+"""The outside programs. Each function installs its program on first use."""
+
+import functools
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from pqrig.errors import RigError
+from pqrig.processes import run_tool
+from pqrig.toolchain import apt, conda
+from pqrig.toolchain.cache import locked
+
+
+@dataclass(frozen=True)
+class SystemProgram:
+    """A program that is taken from PATH, and from apt if it is not there."""
+
+    name: str
+    apt_packages: tuple[str, ...]
+
+    def find(self) -> Path | None:
+        found = shutil.which(self.name)
+        return Path(found) if found else None
+
+
+HOST_CC = SystemProgram("gcc", ("gcc", "libc6-dev"))
+ARM_GCC = SystemProgram("arm-none-eabi-gcc", ("gcc-arm-none-eabi", "libnewlib-arm-none-eabi"))
+QEMU = SystemProgram("qemu-system-arm", ("qemu-system-arm",))
+
+
+def require(*programs: SystemProgram) -> list[Path]:
+    """Return the programs' paths, installing the missing ones in one go."""
+    if not all(program.find() for program in programs):
+        with locked("apt"):
+            missing = [program for program in programs if not program.find()]
+            if missing:
+                apt.install([name for program in missing for name in program.apt_packages])
+    paths = []
+    for program in programs:
+        path = program.find()
+        if path is None:
+            raise RigError(f"{program.name} is installed but not on PATH; add /usr/bin to PATH")
+        paths.append(path)
+    return paths
+
+
+def host_cc() -> Path:
+    return require(HOST_CC)[0]
+
+
+def arm_gcc() -> Path:
+    return require(ARM_GCC)[0]
+
+
+def qemu() -> Path:
+    return require(QEMU)[0]
+
+
+def conda_prefix() -> Path:
+    """Return the prefix that holds Renode, the .NET SDK, Mosquitto and OpenSSL."""
+    return conda.environment("programs", "Renode, .NET and Mosquitto")
+
+
+def mosquitto() -> Path:
+    return conda_prefix() / "sbin/mosquitto"
+
+
+def dotnet() -> Path:
+    """Return the .NET host. Run it with `dotnet_environment()`."""
+    return conda_prefix() / "lib/dotnet/dotnet"
+
+
+def renode_folder() -> Path:
+    """Return the folder of `Renode.dll`, which `dotnet exec` runs."""
+    return conda_prefix() / "libexec/renode-cli"
+
+
+def dotnet_environment() -> dict[str, str]:
+    """Return our environment with what .NET and Renode need added."""
+    return {
+        **os.environ,
+        "CONDA_PREFIX": str(conda_prefix()),
+        "DOTNET_ROOT": str(dotnet().parent),
+        "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
+        "DOTNET_EnableDiagnostics": "0",
+        "DOTNET_LTTNG": "0",
+        "DOTNET_NOLOGO": "1",
+    }
+
+
+def cargo() -> Path:
+    found = shutil.which("cargo")
+    return Path(found) if found else conda.environment("rust", "Rust and cargo") / "bin/cargo"
+
+
+@functools.cache
+def version(program: Path) -> str:
+    """Return the first line of `program --version`: an input for `cached_build`."""
+    return run_tool([program, "--version"]).partition("\n")[0].strip()
