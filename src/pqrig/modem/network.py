@@ -1,0 +1,108 @@
+"""What the modem asks of a network, and what the network tells it.
+
+`connection` and `query` are numbers that one modem never uses twice, so a late indication for a
+connection that is gone is simply ignored. A request that gets no answer times out in the modem.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Connect:
+    """Open a TCP connection to a name or a dotted address. Answer `Connected` or `Refused`."""
+
+    time_ns: int
+    connection: int
+    host: str
+    port: int
+
+
+@dataclass(frozen=True, slots=True)
+class Send:
+    time_ns: int
+    connection: int
+    data: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Close:
+    """The modem is done with a connection, open or still opening.
+
+    If `silent`, it lost power or Wi-Fi and sent no FIN: the peer finds out only by a timeout.
+    """
+
+    time_ns: int
+    connection: int
+    silent: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Throttle:
+    """The receive window filled or opened again. The modem keeps data that was on its way."""
+
+    time_ns: int
+    connection: int
+    paused: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Resolve:
+    """Look up a name or a dotted address, for DNS or ping. Answer `Resolved`."""
+
+    time_ns: int
+    query: int
+    host: str
+
+
+NetworkRequest = Connect | Send | Close | Throttle | Resolve
+
+
+@dataclass(frozen=True, slots=True)
+class Connected:
+    """`address` is the peer's dotted IPv4 address, as the firmware should see it."""
+
+    time_ns: int
+    connection: int
+    address: str
+
+
+@dataclass(frozen=True, slots=True)
+class Refused:
+    time_ns: int
+    connection: int
+
+
+@dataclass(frozen=True, slots=True)
+class Received:
+    time_ns: int
+    connection: int
+    data: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Closed:
+    """The peer closed or reset the connection. No `Close` follows."""
+
+    time_ns: int
+    connection: int
+
+
+@dataclass(frozen=True, slots=True)
+class Stalled:
+    """The peer stopped or resumed acknowledging. Meanwhile, sends fill the modem's buffer."""
+
+    time_ns: int
+    connection: int
+    stalled: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Resolved:
+    """`address` is dotted IPv4, or None for a host that no route leads to."""
+
+    time_ns: int
+    query: int
+    address: str | None
+
+
+NetworkIndication = Connected | Refused | Received | Closed | Stalled | Resolved
