@@ -1,0 +1,1 @@
+"""Turns power states into current, charge and energy."""

@@ -1,0 +1,1 @@
+"""Replays workloads with costs measured in emulation, to find battery life."""
