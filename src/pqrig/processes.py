@@ -69,10 +69,11 @@ def run_tool(
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
     timeout_s: float | None = None,
+    statuses: Sequence[int] = (0,),
 ) -> str:
     """Run a program to its end and return its output, both streams together.
 
-    If it fails, the `RigError` quotes the end of that output.
+    If it ends with none of `statuses`, the `RigError` quotes the end of that output.
     """
     name = Path(command[0]).name
     with Child(
@@ -82,7 +83,7 @@ def run_tool(
             output = child.communicate(timeout=timeout_s)[0].decode(errors="replace")
         except subprocess.TimeoutExpired:
             raise RigError(f"{name} did not finish within {timeout_s:g} s") from None
-    if child.returncode != 0:
+    if child.returncode not in statuses:
         tail = "\n".join(output.splitlines()[-_OUTPUT_TAIL_LINES:])
         raise RigError(f"{name} failed with status {child.returncode}:\n{tail}")
     return output

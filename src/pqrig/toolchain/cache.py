@@ -11,6 +11,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 import platformdirs
@@ -21,6 +22,11 @@ from pqrig.progress import announce
 Input = Path | str | bytes
 
 _MARKER = ".complete"
+_looking_only = ContextVar("looking_only", default=False)
+
+
+class NotSetUpError(RigError):
+    """Something is missing that `pqrig setup` would install or build."""
 
 
 def cache_root() -> Path:
@@ -51,15 +57,21 @@ def cached_build(name: str, inputs: Iterable[Input], build: Callable[[Path], obj
     return entry
 
 
-def find_cached(name: str, inputs: Iterable[Input]) -> Path | None:
-    """Return what `cached_build` would, if it is there already."""
-    entry = _entry(name, inputs)
-    return entry if (entry / _MARKER).exists() else None
+@contextmanager
+def look_only() -> Iterator[None]:
+    """Raise `NotSetUpError` wherever something would be installed or built."""
+    token = _looking_only.set(True)
+    try:
+        yield
+    finally:
+        _looking_only.reset(token)
 
 
 @contextmanager
 def locked(name: str) -> Iterator[None]:
-    """Hold a named lock against other threads and processes that use this cache."""
+    """Hold a named lock, against other threads and processes, to install or build something."""
+    if _looking_only.get():
+        raise NotSetUpError(f"{name} is missing; run `pqrig setup`")
     locks = cache_root() / "locks"
     try:
         locks.mkdir(parents=True, exist_ok=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pqrig.errors import RigError
 from pqrig.progress import announce
-from pqrig.toolchain.cache import cache_root, cached_build, find_cached
+from pqrig.toolchain.cache import cache_root, cached_build
 from pqrig.toolchain.pins import pins
 
 _STALL_TIMEOUT_S = 600
@@ -31,16 +31,8 @@ def environment(name: str, contents: str) -> Path:
                 "set PQRIG_CONDA_CHANNEL to a mirror, then run `pqrig setup`"
             ) from error
 
-    return cached_build(name, _inputs(name), install)
-
-
-def installed_environment(name: str) -> Path | None:
-    return find_cached(name, _inputs(name))
-
-
-def _inputs(name: str) -> list[str]:
     # The packages record their prefix, so a cache that was moved installs them again.
-    return [str(cache_root()), *pins()["conda"][name].values()]
+    return cached_build(name, [str(cache_root()), *pins()["conda"][name].values()], install)
 
 
 async def _install(sha256_by_file: dict[str, str], prefix: Path) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from pqrig.errors import RigError
 from pqrig.processes import run_tool
 from pqrig.progress import announce
-from pqrig.toolchain.cache import cached_build, find_cached
+from pqrig.toolchain.cache import cached_build
 from pqrig.toolchain.pins import pins
 from pqrig.toolchain.programs import cargo
 
@@ -22,10 +22,6 @@ def crate_source(name: str) -> Path:
         _extract(_archive(name, pin["version"], pin["sha256"]), folder)
 
     return cached_build(name, [pin["sha256"]], unpack)
-
-
-def installed_crate(name: str) -> Path | None:
-    return find_cached(name, [pins()["crates"][name]["sha256"]])
 
 
 def _archive(name: str, version: str, sha256: str) -> Path:

@@ -1,5 +1,6 @@
 """The outside programs. Each function installs its program on first use."""
 
+import contextlib
 import functools
 import os
 import shutil
@@ -18,31 +19,40 @@ class SystemProgram:
 
     name: str
     apt_packages: tuple[str, ...]
+    #: A compiler counts only if it finds this file of its C library, which is packaged apart.
+    library_file: str | None = None
 
     def find(self) -> Path | None:
         found = shutil.which(self.name)
+        if found and self.library_file:
+            library = run_tool([found, f"-print-file-name={self.library_file}"]).strip()
+            if not Path(library).is_absolute():
+                return None
         return Path(found) if found else None
 
 
-HOST_CC = SystemProgram("gcc", ("gcc", "libc6-dev"))
-ARM_GCC = SystemProgram("arm-none-eabi-gcc", ("gcc-arm-none-eabi", "libnewlib-arm-none-eabi"))
+HOST_CC = SystemProgram("gcc", ("gcc", "libc6-dev"), "crt1.o")
+ARM_GCC = SystemProgram(
+    "arm-none-eabi-gcc", ("gcc-arm-none-eabi", "libnewlib-arm-none-eabi"), "libc.a"
+)
 QEMU = SystemProgram("qemu-system-arm", ("qemu-system-arm",))
 
 
 def require(*programs: SystemProgram) -> list[Path]:
     """Return the programs' paths, installing the missing ones in one go."""
-    if not all(program.find() for program in programs):
+    paths = [program.find() for program in programs]
+    if None in paths:
         with locked("apt"):
             missing = [program for program in programs if not program.find()]
             if missing:
                 apt.install([name for program in missing for name in program.apt_packages])
-    paths = []
-    for program in programs:
-        path = program.find()
-        if path is None:
-            raise RigError(f"{program.name} is installed but not on PATH; add /usr/bin to PATH")
-        paths.append(path)
-    return paths
+        paths = [program.find() for program in programs]
+    if None in paths:
+        name = programs[paths.index(None)].name
+        raise RigError(
+            f"apt installed {name}, but PATH leads to no complete one; put /usr/bin first"
+        )
+    return [path for path in paths if path]
 
 
 def host_cc() -> Path:
@@ -90,8 +100,13 @@ def dotnet_environment() -> dict[str, str]:
 
 
 def cargo() -> Path:
+    """Return the cargo on PATH if it has `cargo info` (1.82 and later), or else a pinned one."""
     found = shutil.which("cargo")
-    return Path(found) if found else conda.environment("rust", "Rust and cargo") / "bin/cargo"
+    if found:
+        with contextlib.suppress(RigError):
+            run_tool([found, "info", "--help"])
+            return Path(found)
+    return conda.environment("rust", "Rust and cargo") / "bin/cargo"
 
 
 @functools.cache
