@@ -42,7 +42,9 @@ async def _install(sha256_by_file: dict[str, str], prefix: Path) -> None:
     records = []
     for file, sha256 in sha256_by_file.items():
         subdir, file_name = file.split("/")
-        name, version, build = file_name.removesuffix(".conda").rsplit("-", 2)
+        name, version, build = (
+            file_name.removesuffix(".conda").removesuffix(".tar.bz2").rsplit("-", 2)
+        )
         package = rattler.PackageRecord(
             name, version, rattler.BuildString(build), 0, subdir, sha256=bytes.fromhex(sha256)
         )
