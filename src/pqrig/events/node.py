@@ -1,0 +1,219 @@
+"""What the reference firmware reports on its console.
+
+A line is an event's `kind` without `node_`, then `field=value` for each field. `seq` numbers a
+node's readings and notices; a message has the number of the first one in it.
+"""
+
+from dataclasses import dataclass
+
+from pqrig.events.base import Event
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class NodeEvent(Event):
+    """A line of the reference firmware's console, at the time it began."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Booted(NodeEvent):
+    kind = "node_boot"
+    device: str
+    #: `power-on`, `standby`, `pin`, `software`, `watchdog` or `unknown`.
+    cause: str
+    clock_hz: int
+    crypto: str
+    mqtt: str
+    test_keys: bool
+    #: Whether the outbox, the replay record and the time survived.
+    restored: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MemoryReport(NodeEvent):
+    """The largest free block, and the workspace in which each level signs."""
+
+    kind = "node_memory"
+    free_bytes: int
+    need_44_bytes: int
+    need_65_bytes: int
+    need_87_bytes: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Problem(NodeEvent):
+    """Something failed, such as `wifi`, `broker`, `modem`, `sntp`, `keys` or `record`."""
+
+    kind = "node_problem"
+    part: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Queued(NodeEvent):
+    """A message was made. It ends as `Delivered` or `Dropped`, unless the power fails."""
+
+    kind = "node_queued"
+    seq: int
+    criticality: str
+    payload_bytes: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Held(NodeEvent):
+    """A reading made no message yet: it was `aggregated`, or skipped as `unchanged`."""
+
+    kind = "node_held"
+    seq: int
+    reason: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Waiting(NodeEvent):
+    """A message cannot be signed yet, for want of `memory`, the `time` or a `key`."""
+
+    kind = "node_waiting"
+    seq: int
+    reason: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Signing(NodeEvent):
+    """The audit log: a selection, with the state behind it in thousandths."""
+
+    kind = "node_signing"
+    seq: int
+    algorithm: str
+    e: int
+    m: int
+    t: int
+    r: int
+    #: What classifying, measuring and selecting took. 0 without a cycle counter.
+    cycles: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Signed(NodeEvent):
+    kind = "node_signed"
+    seq: int
+    algorithm: str
+    key_id: int
+    #: From DWT, interrupts included. 0 without a cycle counter.
+    cycles: int
+    message_bytes: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Publishing(NodeEvent):
+    kind = "node_publishing"
+    seq: int
+    qos: int
+    resend: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Delivered(NodeEvent):
+    """The broker acknowledged a message or, at QoS 0, the modem took it."""
+
+    kind = "node_delivered"
+    seq: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Dropped(NodeEvent):
+    """The outbox was `full`, or the message `expired`, was `displaced` or, at QoS 0, `unsent`."""
+
+    kind = "node_dropped"
+    seq: int
+    reason: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class DowngradeAlert(NodeEvent):
+    kind = "node_downgrades"
+    count: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Accepted(NodeEvent):
+    """A subscriber verified a message and acted on it."""
+
+    kind = "node_accepted"
+    topic: str
+    seq: int
+    algorithm: str
+    key_id: int
+    payload_bytes: int
+    cycles: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Rejected(NodeEvent):
+    kind = "node_rejected"
+    topic: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Online(NodeEvent):
+    """The node is connected to the broker, and subscribed if it is a subscriber."""
+
+    kind = "node_online"
+    session_present: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Backoff(NodeEvent):
+    kind = "node_backoff"
+    duration_ms: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TimeSet(NodeEvent):
+    kind = "node_time"
+    unix_s: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Sleeping(NodeEvent):
+    kind = "node_sleeping"
+    #: `stop` or `standby`.
+    mode: str
+    duration_ms: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class KeysChanged(NodeEvent):
+    """The node's own keys were `generated`, `activated` or `retired`."""
+
+    kind = "node_keys"
+    key_id: int
+    state: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PublicKeyExported(NodeEvent):
+    """A public key that the device made itself, in hexadecimal."""
+
+    kind = "node_public_key"
+    device: str
+    algorithm: str
+    key_id: int
+    key: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class KeyLearnt(NodeEvent):
+    """A subscriber stored a key that a publisher announced."""
+
+    kind = "node_learnt"
+    device: str
+    algorithm: str
+    key_id: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Finished(NodeEvent):
+    """The workload has ended and the outbox is empty."""
+
+    kind = "node_finished"
+    readings: int

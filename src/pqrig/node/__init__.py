@@ -1,0 +1,1 @@
+"""The host side of the reference firmware: its build, settings, keys, messages and console."""
