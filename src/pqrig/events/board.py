@@ -20,6 +20,19 @@ class McuState(Event):
     mode: McuMode
     clock_hz: int
     active_ns: int
+    apb1_hz: int = 0
+    apb2_hz: int = 0
+    #: The peripherals whose clocks are on, by their names in RM0090: `GPIOA`, `DMA1`, `USART3`.
+    peripherals: tuple[str, ...] = ()
+    #: The instruction cache is on (ICEN).
+    flash_accelerator: bool = True
+    adcs_on: int = 0
+    #: How Stop mode is entered (LPDS, FPDS).
+    low_power_regulator: bool = False
+    flash_power_down: bool = False
+    #: What stays on in Standby (RTCEN, BRE).
+    rtc_on: bool = False
+    backup_regulator: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

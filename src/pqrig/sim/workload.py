@@ -49,11 +49,11 @@ class Workload(Table):
     mix_percent: dict[Criticality, Percent] = Field(alias="mix")
     messages_per_day: Annotated[
         float, quantity(_PER_DAY, "a rate"), Field(ge=0.001, le=86_400_000)
-    ] = Field(100.0, alias="rate")
-    payload_bytes: int = Field(50, ge=1, le=MAX_PAYLOAD_BYTES)
+    ] = Field(default=100.0, alias="rate")
+    payload_bytes: int = Field(default=50, ge=1, le=MAX_PAYLOAD_BYTES)
     arrivals: Literal["periodic", "poisson", "bursty"] = "periodic"
-    burst_size: float = Field(5.0, ge=1, le=10_000)
-    burst_gap_ns: DurationNs = Field(100_000_000, alias="burst_gap")
+    burst_size: float = Field(default=5.0, ge=1, le=10_000)
+    burst_gap_ns: DurationNs = Field(default=100_000_000, alias="burst_gap")
 
     @field_validator("mix_percent")
     @classmethod

@@ -1,0 +1,59 @@
+"""One node's battery as it drains, and what the energy went to."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from pqrig.energy.hardware import Hardware
+from pqrig.energy.states import State
+
+#: Currents and the voltage are worked out again when the charge has moved by this much.
+_REPRICE_STEP = 0.0005
+
+
+class Battery:
+    """Integrates time in each state. It starts at time 0 with the charge that the settings give."""
+
+    def __init__(self, hardware: Hardware) -> None:
+        self.hardware = hardware
+        self.charge = hardware.settings.charge
+        self.time_s = 0.0
+        self.harvested_j = 0.0
+        #: By state, such as `mcu.stop`, and by overhead, such as `regulator`.
+        self.energy_j: dict[str, float] = defaultdict(float)
+        self.capacity_c = float(hardware.capacity_c)
+        self.reprice()
+
+    def reprice(self) -> None:
+        """Take in a change of `charge` or of `hardware`."""
+        self._priced_charge = self.charge
+        self._currents_a: dict[State, dict[str, float]] = {}
+        self._overheads_a = {name: float(a) for name, a in self.hardware.overheads_a().items()}
+        self.open_circuit_v = float(self.hardware.open_circuit_v(self.charge))
+
+    def currents_a(self, state: State) -> dict[str, float]:
+        """Return the battery current that is due to the MCU, the modem and each overhead."""
+        if state not in self._currents_a:
+            loads_a = map(float, self.hardware.state_a(state, self.charge))
+            self._currents_a[state] = dict(zip(state.names, loads_a, strict=True))
+            self._currents_a[state] |= self._overheads_a
+        return self._currents_a[state]
+
+    def needed_c(self, dwell: Mapping[State, float]) -> float:
+        return sum(sum(self.currents_a(state).values()) * s for state, s in dwell.items())
+
+    def drain(self, dwell: Mapping[State, float]) -> tuple[float, float]:
+        """Let the time pass, and return the charge and the energy that it took."""
+        drawn_c, volts = 0.0, self.open_circuit_v
+        for state, seconds in dwell.items():
+            for name, current_a in self.currents_a(state).items():
+                drawn_c += current_a * seconds
+                self.energy_j[name] += current_a * seconds * volts
+        start_s, self.time_s = self.time_s, self.time_s + sum(dwell.values())
+        solar = self.hardware.settings.solar
+        offered_c = solar.energy_j(start_s, self.time_s) / volts if solar else 0.0
+        taken_c = min(offered_c, (1 - self.charge) * self.capacity_c + drawn_c)
+        self.harvested_j += taken_c * volts
+        self.charge = max(self.charge + (taken_c - drawn_c) / self.capacity_c, 0.0)
+        if abs(self.charge - self._priced_charge) > _REPRICE_STEP:
+            self.reprice()
+        return drawn_c, drawn_c * volts

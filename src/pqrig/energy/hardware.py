@@ -1,0 +1,140 @@
+"""A node's battery, regulator and loads, and what flows between them.
+
+The battery is its open-circuit voltage behind a resistance. Energy is counted there, as charge
+times open-circuit voltage, so each load is billed for the losses that it causes on the way.
+`charge` is the share of the capacity that is left. It may be a row of values, and with a
+`Variation` every figure is a column, so one call can price many nodes at many charges.
+"""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from pqrig.energy.figures import Values, Variation
+from pqrig.energy.loads import DATASHEET_C, Loads
+from pqrig.energy.parts import Calibration, Cell, Mcu, Modem, Regulator, load_part
+from pqrig.energy.settings import PowerSettings
+from pqrig.energy.states import McuLoad, State
+from pqrig.errors import InputError
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """Everything that decides a node's energy, apart from what its firmware does."""
+
+    settings: PowerSettings
+    cell: Cell
+    regulator: Regulator
+    loads: Loads
+
+    def varied(self, variation: Variation) -> "Hardware":
+        return replace(self, loads=replace(self.loads, variation=variation))
+
+    def at_temperature(self, temperature_c: float) -> "Hardware":
+        return replace(self, loads=replace(self.loads, temperature_c=temperature_c))
+
+    @property
+    def capacity_c(self) -> Values:
+        rated_c = self.settings.capacity_c or self.cell.capacity.value
+        return self._variation.value(self.cell.capacity) * (rated_c / self.cell.capacity.value)
+
+    def open_circuit_v(self, charge: Values) -> Values:
+        return self._series * self._variation.curve(self.cell.voltage, charge * 100)
+
+    def resistance_ohm(self, charge: Values) -> Values:
+        cold = 2 ** (-self._warming_k / self._variation.value(self.cell.resistance_doubling))
+        return self._series * self._variation.curve(self.cell.resistance, charge * 100) * cold
+
+    def overheads_a(self) -> dict[str, Values]:
+        """Return what drains the battery whatever the firmware does."""
+        value = self._variation.value
+        heat = 2 ** (self._warming_k / value(self.cell.self_discharge_doubling))
+        return {
+            "regulator": value(self.regulator.quiescent),
+            "board": self.settings.board_current_a,
+            "self_discharge": value(self.cell.self_discharge) * self.capacity_c * heat,
+        }
+
+    def state_a(self, state: State, charge: Values) -> tuple[Values, Values]:
+        """Return the battery current that is due to the MCU and to the modem."""
+        mcu_a, modem_a = self.loads.mcu_a(state.mcu), self.loads.modem_a(state.modem)
+        ratio = self._current_ratio(mcu_a + modem_a, charge, 1.0)
+        return mcu_a * ratio, modem_a * ratio
+
+    def sustains(self, charge: Values, mcu: McuLoad, *, radio: bool) -> Values:
+        """Return 1 where the rail holds up under the MCU, and a burst of the radio; else 0."""
+        value, regulator, loads = self._variation.value, self.regulator, self.loads
+        rail_a, needed_v = loads.mcu_a(mcu), value(loads.mcu.minimum_supply)
+        felt: Values = 1.0
+        if radio:
+            felt = self._felt_share(rail_a, charge)
+            rail_a = rail_a + value(loads.modem.peak)
+            needed_v = np.maximum(needed_v, value(loads.modem.minimum_supply))
+        input_a = rail_a * self._current_ratio(rail_a, charge, felt)
+        open_v = self.open_circuit_v(charge)
+        input_v = open_v - input_a * self.resistance_ohm(charge) * felt
+        rail_v = value(regulator.output)
+        if regulator.topology == "buck-boost":
+            # Past half the open-circuit voltage, more current brings less power.
+            rail_v = rail_v * (input_v > open_v * 0.5001)
+        else:
+            dropout_v = value(regulator.dropout) + rail_a * value(regulator.dropout_resistance)
+            rail_v = np.minimum(rail_v, input_v - dropout_v)
+        lowest_input_v = np.maximum(
+            self._series * value(self.cell.cut_off), value(regulator.minimum_input)
+        )
+        within_limit = rail_a <= value(regulator.current_limit, np.inf)
+        return 1.0 * ((rail_v >= needed_v) & (input_v >= lowest_input_v) & within_limit)
+
+    def _felt_share(self, mcu_a: Values, charge: Values) -> Values:
+        """Return how much of a burst's full sag arrives before the capacitor is relieved."""
+        if not self.settings.capacitor_f:
+            return 1.0
+        value, modem = self._variation.value, self.loads.modem
+        time_constant_s = self.resistance_ohm(charge) * self.settings.capacitor_f + 1e-12
+        busy_a, peak_a = mcu_a + self.loads.modem_a("associating"), mcu_a + value(modem.peak)
+        slow = -np.expm1(-value(modem.busy_duration) / time_constant_s)
+        fast = -np.expm1(-value(modem.peak_duration) / time_constant_s)
+        return (busy_a * slow + (peak_a - busy_a) * fast) / peak_a
+
+    def _current_ratio(self, rail_a: Values, charge: Values, felt: Values) -> Values:
+        """Return the battery's current over the rail's."""
+        regulator = self.regulator
+        if regulator.topology == "linear" or regulator.efficiency is None:
+            return 1.0
+        efficiency = np.minimum(self._variation.curve(regulator.efficiency, rail_a * 1e3), 1.0)
+        needed_v = self._variation.value(regulator.output) / efficiency
+        open_v, resistance_ohm = self.open_circuit_v(charge), self.resistance_ohm(charge) * felt
+        # Solves V (open_v - V) / R = P for the terminal voltage V, or for the most it can give.
+        margin = open_v**2 - 4 * resistance_ohm * needed_v * rail_a
+        ratio = 2 * needed_v / (open_v + np.sqrt(np.maximum(margin, 0.0)))
+        return np.minimum(ratio, 1.0) if regulator.topology == "buck" else ratio
+
+    @property
+    def _variation(self) -> Variation:
+        return self.loads.variation
+
+    @property
+    def _series(self) -> int:
+        return self.settings.series or self.cell.series
+
+    @property
+    def _warming_k(self) -> float:
+        return self.loads.temperature_c - DATASHEET_C
+
+
+def load_hardware(settings: PowerSettings | None = None, base: Path = Path()) -> Hardware:
+    """Load the parts that the settings name. Paths are relative to `base`."""
+    settings = settings or PowerSettings()
+    cell = load_part(Cell, settings.cell, base)
+    if settings.solar and not cell.rechargeable:
+        raise InputError(f"solar: the cell {cell.name} cannot be charged; choose li-ion")
+    loads = Loads(
+        load_part(Mcu, settings.mcu, base),
+        load_part(Modem, settings.modem, base),
+        load_part(Calibration, settings.calibration, base) if settings.calibration else None,
+        settings.temperature_c,
+        Variation(),
+    )
+    return Hardware(settings, cell, load_part(Regulator, settings.regulator, base), loads)

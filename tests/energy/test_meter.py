@@ -1,0 +1,84 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pqrig.documents import validate
+from pqrig.energy.hardware import load_hardware
+from pqrig.energy.history import History
+from pqrig.energy.meter import EnergyMeter
+from pqrig.energy.settings import PowerSettings
+from pqrig.events.board import McuState
+from pqrig.events.modem import ModemState, RadioActivity
+
+MS = 10**6
+LOSSLESS = {"cell": "ideal", "regulator": "ideal", "board_current": "0 A"}
+
+
+def meter_for(**power):
+    return EnergyMeter(load_hardware(validate(PowerSettings, LOSSLESS | power, "test")))
+
+
+def mcu(time_ms, mode="run", active_ms=0):
+    return McuState(
+        time_ns=time_ms * MS, node="n", mode=mode, clock_hz=168_000_000, active_ns=active_ms * MS
+    )
+
+
+def modem(time_ms, mode):
+    return ModemState(time_ns=time_ms * MS, node="n", mode=mode)
+
+
+def radio(time_ms, transmit_ms, receive_ms):
+    return RadioActivity(
+        time_ns=time_ms * MS, node="n", transmit_ns=transmit_ms * MS, receive_ns=receive_ms * MS
+    )
+
+
+def test_energy_is_current_times_time_in_each_state():
+    meter = meter_for()
+    events = [mcu(0), modem(0, "modem_sleep"), radio(100, 2, 3), radio(101, 2, 3)]
+    for event in [*events, modem(600, "deep_sleep"), mcu(1000, "stop", active_ms=250)]:
+        meter.observe(event)
+    energy = meter.finish(3000 * MS, 250 * MS)
+    millicoulombs = {
+        "mcu.run@168MHz": 40 * 0.25,
+        "mcu.sleep@168MHz": 12 * 0.75,
+        "mcu.stop": 0.45 * 2,
+        "modem.modem_sleep": 31.12 * 0.59,
+        "modem.transmit": 190 * 0.004,
+        "modem.receive": 98 * 0.006,
+        "modem.deep_sleep": 0.01 * 2.4,
+    }
+    drawn = {name: joules / 3.3e-3 for name, joules in energy.by_state_j.items() if joules}
+    assert drawn == pytest.approx(millicoulombs)
+    assert energy.battery_left == pytest.approx(1 - sum(millicoulombs.values()) / 7.2e6)
+    assert max(energy.trace.current_a) == pytest.approx(0.190 + 0.019)
+
+
+@settings(derandomize=True, max_examples=40, deadline=None)
+@given(st.lists(st.tuples(st.integers(0, 5000), st.integers(0, 5), st.floats(0, 1)), max_size=40))
+def test_states_and_trace_account_for_all_time_and_charge(steps):
+    meter = meter_for(cell="li-ion", regulator="tps63020")
+    now_ms = active_ms = 0
+    for gap_ms, kind, busy in steps:
+        now_ms, active_ms = now_ms + gap_ms, active_ms + int(gap_ms * busy)
+        choices = [mcu(now_ms, mode, active_ms) for mode in ("run", "stop", "standby")]
+        choices += [modem(now_ms, "off"), modem(now_ms, "dhcp"), radio(now_ms, 3, 50)]
+        meter.observe(choices[kind])
+    energy = meter.finish((now_ms + 1) * MS, active_ms * MS)
+    assert sum(energy.by_state_j.values()) == pytest.approx(energy.energy_j)
+    assert sum(energy.time_in_state_s.values()) == pytest.approx(2 * (now_ms + 1) / 1e3)
+    starts_s = [0, *energy.trace.end_s]
+    traced_c = sum(a * (e - s) for s, e, a in zip(starts_s, *energy.trace, strict=False))
+    assert traced_c == pytest.approx(energy.charge_mah * 3.6)
+
+
+def test_a_long_history_keeps_its_total_and_its_pulses():
+    history = History()
+    for second in range(1, 50_001):
+        charge_c = 0.5 if second % 1000 == 0 else 0.001
+        history.append(second * 10**9, charge_c, charge_c * 3)
+    trace = history.trace(400)
+    assert len(trace.end_s) <= 400
+    assert sum(amperes > 0.49 for amperes in trace.current_a) == 50
+    assert history.energy_until_j(1000 * 10**9) == pytest.approx(3 * (0.999 + 0.5))
