@@ -6,7 +6,7 @@ from pqrig.documents import validate
 from pqrig.energy.hardware import load_hardware
 from pqrig.energy.history import History
 from pqrig.energy.meter import EnergyMeter
-from pqrig.energy.settings import PowerSettings
+from pqrig.energy.settings import BatterySettings
 from pqrig.events.board import McuState
 from pqrig.events.modem import ModemState, RadioActivity
 
@@ -15,7 +15,7 @@ LOSSLESS = {"cell": "ideal", "regulator": "ideal", "board_current": "0 A"}
 
 
 def meter_for(**power):
-    return EnergyMeter(load_hardware(validate(PowerSettings, LOSSLESS | power, "test")))
+    return EnergyMeter(load_hardware(validate(BatterySettings, LOSSLESS | power, "test")))
 
 
 def mcu(time_ms, mode="run", active_ms=0):

@@ -5,7 +5,7 @@ from pqrig.documents import built_in_names, validate
 from pqrig.energy.figures import Variation
 from pqrig.energy.hardware import load_hardware
 from pqrig.energy.parts import Cell, Mcu, Modem, Regulator, load_part
-from pqrig.energy.settings import PowerSettings, Solar
+from pqrig.energy.settings import BatterySettings, Solar
 from pqrig.energy.states import McuLoad, State
 from pqrig.errors import InputError
 
@@ -14,7 +14,7 @@ STOPPED = McuLoad("stop", low_power_regulator=True, flash_power_down=True)
 
 
 def hardware(**settings):
-    return load_hardware(validate(PowerSettings, settings, "test"))
+    return load_hardware(validate(BatterySettings, settings, "test"))
 
 
 @pytest.mark.parametrize("kind", [Mcu, Modem, Regulator, Cell])

@@ -14,7 +14,7 @@ import numpy as np
 from pqrig.energy.figures import Values, Variation
 from pqrig.energy.loads import DATASHEET_C, Loads
 from pqrig.energy.parts import Calibration, Cell, Mcu, Modem, Regulator, load_part
-from pqrig.energy.settings import PowerSettings
+from pqrig.energy.settings import BatterySettings
 from pqrig.energy.states import McuLoad, State
 from pqrig.errors import InputError
 
@@ -23,7 +23,7 @@ from pqrig.errors import InputError
 class Hardware:
     """Everything that decides a node's energy, apart from what its firmware does."""
 
-    settings: PowerSettings
+    settings: BatterySettings
     cell: Cell
     regulator: Regulator
     loads: Loads
@@ -124,9 +124,9 @@ class Hardware:
         return self.loads.temperature_c - DATASHEET_C
 
 
-def load_hardware(settings: PowerSettings | None = None, base: Path = Path()) -> Hardware:
+def load_hardware(settings: BatterySettings | None = None, base: Path = Path()) -> Hardware:
     """Load the parts that the settings name. Paths are relative to `base`."""
-    settings = settings or PowerSettings()
+    settings = settings or BatterySettings()
     cell = load_part(Cell, settings.cell, base)
     if settings.solar and not cell.rechargeable:
         raise InputError(f"solar: the cell {cell.name} cannot be charged; choose li-ion")

@@ -1,4 +1,4 @@
-"""How a node is powered: the `power` table of a scenario or of a lifetime estimate."""
+"""How a node is powered: the `battery` table of a scenario or of a lifetime estimate."""
 
 import math
 
@@ -41,7 +41,7 @@ class Solar(Table):
         return energy_j
 
 
-class PowerSettings(Table):
+class BatterySettings(Table):
     """Parts are named as they ship, or by the path of a file."""
 
     cell: str = "li-ion"
