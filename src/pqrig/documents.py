@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from pqrig.errors import InputError
@@ -44,7 +44,7 @@ def quantity(units: Units, what: str, *, signed: bool = False) -> BeforeValidato
         except InputError as error:
             raise ValueError(str(error)) from error
 
-    return BeforeValidator(parse)
+    return BeforeValidator(parse, json_schema_input_type=str)
 
 
 def _duration_ns(value: object) -> int:
@@ -55,6 +55,17 @@ def _duration_ns(value: object) -> int:
 
 
 DurationNs = Annotated[int, BeforeValidator(_duration_ns, json_schema_input_type=str)]
+
+
+def duration_range(shortest: str, longest: str) -> AfterValidator:
+    """Return a validator for `DurationNs` whose error gives the limits with their units."""
+
+    def check(duration_ns: int) -> int:
+        if not parse_duration_ns(shortest) <= duration_ns <= parse_duration_ns(longest):
+            raise ValueError(f"should be from {shortest} to {longest}")
+        return duration_ns
+
+    return AfterValidator(check)
 
 
 def built_in_names(folder: str) -> list[str]:
@@ -113,6 +124,13 @@ def validate(model: type[ModelT], data: Mapping[str, Any], origin: Path | str) -
         text = read_text(origin) if isinstance(origin, Path) and origin.is_file() else ""
         lines = [_describe(model, found, origin, text) for found in problems[:_MAX_PROBLEMS_SHOWN]]
         raise InputError("\n".join(lines)) from error
+
+
+def place(origin: Path | str, location: Location) -> str:
+    """Return `file:line: key`, to open an error that is found after validation."""
+    text = read_text(origin) if isinstance(origin, Path) and origin.is_file() else ""
+    line = _line_of(text, location)
+    return f"{origin}{f':{line}' if line else ''}: {'.'.join(map(str, location))}"
 
 
 def parse_value(text: str) -> Any:

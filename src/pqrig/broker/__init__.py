@@ -1,0 +1,1 @@
+"""A real Mosquitto, made to follow virtual time."""

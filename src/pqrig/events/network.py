@@ -1,0 +1,64 @@
+"""Events of the network and the brokers."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pqrig.events.base import Event
+
+Direction = Literal["to_broker", "from_broker"]
+ConnectionState = Literal["open", "refused", "unrouted", "closed", "closed_by_peer", "vanished"]
+#: Field metadata for what observers see but `events.jsonl` leaves out.
+NOT_SAVED = {"saved": False}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TcpState(Event):
+    """A client's connection opened, failed or ended, as the client sees it."""
+
+    kind = "tcp"
+    connection: int
+    address: str
+    state: ConnectionState
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MqttPacket(Event):
+    """A packet that a broker received from, or sent to, the client on `node`."""
+
+    kind = "mqtt"
+    broker: str
+    connection: int
+    direction: Direction
+    type: str
+    size_bytes: int
+    packet_id: int | None = None
+    #: When the client began and finished handing the packet to its link.
+    first_sent_ns: int | None = None
+    last_sent_ns: int | None = None
+    #: From here on, only for PUBLISH.
+    topic: str | None = None
+    qos: int | None = None
+    retain: bool | None = None
+    duplicate: bool | None = None
+    payload_sha256: str | None = None
+    payload: bytes = field(default=b"", repr=False, metadata=NOT_SAVED)
+    #: The whole packet, which may hold a password.
+    wire: bytes = field(default=b"", repr=False, metadata=NOT_SAVED)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ClientDropped(Event):
+    """The broker's side ended a connection that the client had not closed."""
+
+    kind = "mqtt_dropped"
+    broker: str
+    connection: int
+    reason: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class BrokerState(Event):
+    """The broker that `node` names stopped or started again."""
+
+    kind = "broker_state"
+    running: bool
