@@ -1,1 +1,18 @@
-"""An ESP32 running ESP-AT, as its host and its network see it."""
+"""An ESP32 running ESP-AT, as its host and its network see it. See docs/modem.md."""
+
+from pqrig.modem.config import PROFILES, AccessPoint, ModemConfig, ModemTiming
+from pqrig.modem.core import Modem, ModemPin
+from pqrig.modem.faults import FAULTS, Fault
+from pqrig.modem.hardware import ModemOutput
+
+__all__ = [
+    "FAULTS",
+    "PROFILES",
+    "AccessPoint",
+    "Fault",
+    "Modem",
+    "ModemConfig",
+    "ModemOutput",
+    "ModemPin",
+    "ModemTiming",
+]

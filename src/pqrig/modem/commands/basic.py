@@ -1,0 +1,116 @@
+"""Basic commands: echo, restart, the UART, sleep and system messages."""
+
+from pqrig.modem.commands.table import FLAG, command, query, setting
+from pqrig.modem.config import MS
+from pqrig.modem.firmware import Firmware
+from pqrig.modem.port import OK
+from pqrig.modem.settings import NO_SLEEP, SOFT_AP, Settings
+from pqrig.modem.syntax import AtError, Integer
+from pqrig.modem.tasks import Steps, Wait
+from pqrig.modem.uart import Framing
+
+_FRAMING = (Integer(80, 5_000_000), Integer(5, 8), Integer(1, 3), Integer(0, 2), Integer(0, 3))
+_BLUETOOTH_POWER = Integer(0, 7, default=None)
+#: The first requested value of each step of transmit power, and what it reads back as.
+_POWER_STEPS = {40: 34, 44: 44, 52: 52, 56: 56, 60: 60, 66: 66, 72: 72, 78: 78}
+
+setting("SYSMSG", "system_messages", Integer(0, 7), stored=True)
+setting("SYSLOG", "error_codes", FLAG)
+setting("SYSSTORE", "store", FLAG, stored=True, always=True)
+query("SLEEP", lambda firmware: firmware.settings.sleep_mode)
+query("RFPOWER", lambda firmware: firmware.settings.radio_power)
+query("UART_CUR", lambda firmware: _describe(firmware.settings.framing, achieved=True))
+query("UART_DEF", lambda firmware: _describe(firmware.hardware.flash.framing, achieved=False))
+
+
+@command("AT")
+def attention(firmware: Firmware) -> None:
+    """Answers `OK` and does nothing else."""
+
+
+@command("ATE0")
+def echo_off(firmware: Firmware) -> None:
+    firmware.settings.echo = 0
+
+
+@command("ATE1")
+def echo_on(firmware: Firmware) -> None:
+    firmware.settings.echo = 1
+
+
+@command("AT+GMR")
+def version(firmware: Firmware) -> None:
+    profile = firmware.hardware.profile
+    built = "Jan  1 2025 00:00:00"
+    firmware.port.write_line(f"AT version:{profile.version}(0000000 - ESP32 - {built})")
+    firmware.port.write_line(f"SDK version:{profile.idf_version}")
+    firmware.port.write_line(f"compile time(0000000):{built}")
+    firmware.port.write_line(f"Bin version:v{profile.version}(WROOM-32)")
+
+
+@command("AT+RST")
+def restart(firmware: Firmware, sleep_ms: int = 0) -> Steps[str]:
+    yield from _acknowledge(firmware)
+    firmware.restart(sleep_ms * MS)
+    yield Wait()  # never resumed: this run of the firmware is over
+    return ""
+
+
+@command("AT+RESTORE")
+def restore(firmware: Firmware) -> Steps[str]:
+    for link in list(firmware.links.open.values()):
+        firmware.links.close(link)
+    firmware.hardware.flash = Settings()
+    return restart(firmware)
+
+
+@command("AT+GSLP=", Integer(0, 2**31 - 1))
+def deep_sleep(firmware: Firmware, sleep_ms: int) -> Steps[str]:
+    firmware.port.write_line(str(sleep_ms))
+    return restart(firmware, sleep_ms)
+
+
+@command("AT+UART_CUR=", *_FRAMING)
+def set_uart(firmware: Firmware, *values: int) -> Steps[str]:
+    yield from _acknowledge(firmware)
+    firmware.settings.framing = Framing(*values)
+    firmware.hardware.configure_uart(firmware.settings.framing)
+    return ""
+
+
+@command("AT+UART_DEF=", *_FRAMING)
+def set_default_uart(firmware: Firmware, *values: int) -> Steps[str]:
+    firmware.hardware.flash.framing = Framing(*values)
+    return set_uart(firmware, *values)
+
+
+@command("AT+SLEEP=", Integer(0, 3))
+def set_sleep(firmware: Firmware, mode: int) -> None:
+    if mode != NO_SLEEP and firmware.settings.wifi_mode & SOFT_AP:
+        raise AtError
+    firmware.settings.sleep_mode = mode
+
+
+@command("AT+SLEEPWKCFG=", Integer(2, 2), Integer(0, 39), FLAG)
+def set_wake_source(firmware: Firmware, _source: int, _gpio: int, level: int) -> None:
+    firmware.settings.wake_level = level
+
+
+@command("AT+RFPOWER=", Integer(40, 84), _BLUETOOTH_POWER, _BLUETOOTH_POWER, _BLUETOOTH_POWER)
+def set_radio_power(firmware: Firmware, quarter_dbm: int, *_bluetooth: int | None) -> None:
+    step = max(first for first in _POWER_STEPS if first <= quarter_dbm)
+    firmware.settings.radio_power = _POWER_STEPS[step]
+
+
+def _acknowledge(firmware: Firmware) -> Steps[None]:
+    """Get `OK` out before the UART changes or stops."""
+    firmware.port.write(OK)
+    transmitter = firmware.hardware.transmitter
+    end_of_reply = transmitter.written_bytes
+    yield Wait(until=lambda: transmitter.sent_bytes >= end_of_reply)
+
+
+def _describe(framing: Framing, achieved: bool) -> str:
+    baud = framing.achieved_baud if achieved else framing.baud
+    codes = (framing.data_bits, framing.stop_code, framing.parity_code, framing.flow_control)
+    return ",".join(map(str, (baud, *codes)))

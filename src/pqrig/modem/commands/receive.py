@@ -1,0 +1,53 @@
+"""Commands that choose how received data is reported, and read it in passive mode."""
+
+from pqrig.modem.commands.connections import selected_links
+from pqrig.modem.commands.table import FLAG, LINK, LINK_OR_ALL, command, query
+from pqrig.modem.firmware import Firmware
+from pqrig.modem.settings import LINK_COUNT
+from pqrig.modem.syntax import AtError, Integer
+
+query("CIPDINFO", lambda firmware: "true" if firmware.settings.show_peer else "false")
+query("CIPRECVMODE", lambda firmware: firmware.settings.passive[0])
+
+
+@command("AT+CIPDINFO=", FLAG)
+def set_show_peer(firmware: Firmware, enable: int) -> None:
+    firmware.settings.show_peer = enable
+
+
+@command("AT+CIPRECVMODE=", FLAG)
+def set_mode_of_all(firmware: Firmware, passive: int) -> None:
+    set_mode(firmware, LINK_COUNT, passive)
+
+
+@command("AT+CIPRECVTYPE=", LINK_OR_ALL, FLAG)
+def set_mode(firmware: Firmware, link_id: int, passive: int) -> None:
+    if passive and firmware.settings.passthrough:
+        raise AtError
+    firmware.settings.passive = tuple(
+        passive if index in selected_links(link_id) else old
+        for index, old in enumerate(firmware.settings.passive)
+    )
+
+
+@command("AT+CIPRECVTYPE?")
+def show_modes(firmware: Firmware) -> None:
+    for link_id in range(LINK_COUNT if firmware.settings.multiple_links else 1):
+        firmware.port.write_line(f"+CIPRECVTYPE:{link_id},{firmware.settings.passive[link_id]}")
+
+
+@command("AT+CIPRECVDATA=", LINK, Integer(1, 2**31 - 1))
+def read(firmware: Firmware, link_id: int, max_bytes: int) -> None:
+    link = firmware.links.get(link_id)
+    if not firmware.links.is_passive(link) or not link.socket.received:
+        raise AtError
+    data = firmware.stack.read(link.socket, max_bytes)
+    firmware.port.write(f"+CIPRECVDATA:{len(data)}{firmware.links.peer_fields(link)},", data)
+    link.notified = False
+
+
+@command("AT+CIPRECVLEN?")
+def show_lengths(firmware: Firmware) -> None:
+    links = map(firmware.links.open.get, range(LINK_COUNT))
+    lengths = (firmware.stack.readable_bytes(link.socket) if link else -1 for link in links)
+    firmware.port.write_line(f"+CIPRECVLEN:{','.join(map(str, lengths))}")

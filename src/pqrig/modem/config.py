@@ -1,0 +1,96 @@
+"""What a user chooses about a modem: its firmware version, its surroundings and its timing."""
+
+from dataclasses import dataclass, fields
+
+from pqrig.errors import InputError
+
+MS = 1_000_000
+SECOND = 1_000_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    """How one release of ESP-AT differs from the others."""
+
+    version: str
+    idf_version: str
+    max_send_bytes: int = 8192
+    window_bytes: int = 5760
+    announces_time: bool = True
+    #: `OK` and `>` are written apart, so that data can come between them.
+    split_prompt: bool = False
+    #: Commands that reach the network take a last, optional timeout.
+    takes_timeouts: bool = False
+    #: A pattern for the commands that the release's library lacks.
+    absent: str | None = None
+
+
+_SINCE_V4_1 = "BTADDR|CIPSSLCCIPHER|CWBANDWIDTH|CWCONFIG|HTTPCFG|RFCAL"
+_SINCE_V3_4 = (
+    "CIPRECVTYPE|CIPSENDL.*|CIPSNTPINTV|CIPSTATE|CWINIT|MQTT(ALPN|LONG.*|SNI)|SYSMFG"
+    "|SYSMSGFILTER.*|TRANSINTVL|WS.*"
+)
+
+PROFILES = {
+    "v2.2": Profile(
+        version="2.2.0.0",
+        idf_version="v4.2.2",
+        max_send_bytes=2048,
+        window_bytes=5744,
+        announces_time=False,
+        split_prompt=True,
+        absent=f"{_SINCE_V3_4}|{_SINCE_V4_1}",
+    ),
+    "v3.4": Profile(version="3.4.0.0", idf_version="v5.0.6", absent=_SINCE_V4_1),
+    "v4.1": Profile(version="4.1.1.0", idf_version="v5.4.1", takes_timeouts=True),
+}
+
+
+@dataclass(frozen=True)
+class AccessPoint:
+    """A network in range. An empty password makes it open."""
+
+    ssid: str
+    password: str = ""
+    channel: int = 6
+    rssi_dbm: int = -55
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModemTiming:
+    """How long the modem takes. docs/modem.md gives each figure's source."""
+
+    boot_ns: int = 270 * MS
+    association_ns: int = 700 * MS
+    dhcp_ns: int = 900 * MS
+    command_ns: int = 1 * MS
+    #: From `Recv n bytes` to `SEND OK`.
+    send_ns: int = 2 * MS
+    sntp_ns: int = 100 * MS
+    #: The receiver stays on this long after traffic.
+    linger_ns: int = 50 * MS
+    #: The access point keeps a dozing station's frames until its next beacon. 0 turns that off.
+    beacon_ns: int = 102_400_000
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            if getattr(self, field.name) < 0:
+                raise InputError(f"the modem's {field.name} is negative; give 0 or more")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModemConfig:
+    profile: str = "v4.1"
+    #: With none, any name and password join.
+    access_points: tuple[AccessPoint, ...] = ()
+    #: The Unix time that SNTP gives for virtual time 0. The default is 2025-01-01.
+    epoch_s: int = 1_735_689_600
+    timing: ModemTiming = ModemTiming()
+    #: Send texts such as `ALREADY CONNECTED` to the host, rather than to the log port.
+    diagnostics: bool = False
+    #: Send the ROM's boot text, as a host wired to the log port sees it.
+    boot_log: bool = False
+
+    def __post_init__(self) -> None:
+        if self.profile not in PROFILES:
+            raise InputError(f"no modem profile {self.profile!r}; use one of {', '.join(PROFILES)}")

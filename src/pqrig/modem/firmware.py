@@ -1,0 +1,79 @@
+"""One run of ESP-AT, from `ready` to the next reset. A reboot throws all of it away."""
+
+import copy
+from collections.abc import Callable
+
+from pqrig.events.modem import ModemMode
+from pqrig.modem.hardware import Hardware
+from pqrig.modem.links import Links
+from pqrig.modem.port import Port
+from pqrig.modem.radio import Radio
+from pqrig.modem.settings import LIGHT_SLEEP, MODEM_SLEEP, NO_SLEEP, SOFT_AP
+from pqrig.modem.sntp import WallClock
+from pqrig.modem.sockets import Stack
+from pqrig.modem.station import Station, WifiState
+from pqrig.modem.tasks import Steps
+
+
+class Firmware:
+    """`execute` runs a command line. `restart` reboots, after a deep sleep of so many ns."""
+
+    def __init__(
+        self,
+        hardware: Hardware,
+        execute: Callable[["Firmware", str], Steps[str]],
+        restart: Callable[[int], None],
+    ) -> None:
+        self.hardware = hardware
+        self.restart = restart
+        self.settings = settings = copy.copy(hardware.flash)
+        self.port = Port(hardware, settings, lambda line: execute(self, line))
+        self.radio = Radio(hardware)
+        self.stack = Stack(hardware, self.radio, self._doze_ns)
+        self.station = Station(hardware, settings, self.port, self.stack)
+        self.links = Links(hardware, settings, self.port, self.stack)
+        self.clock = WallClock(hardware, settings, self.port, self.station, self.radio)
+
+    def start(self) -> None:
+        self.hardware.configure_uart(self.settings.framing)
+        self.port.write("\r\nready\r\n")
+        if self.settings.auto_connect:
+            self.station.join_in_background()
+
+    def store(self, *names: str, always: bool = False) -> None:
+        """Copy settings to flash, if `AT+SYSSTORE` says so."""
+        if always or self.settings.store:
+            for name in names:
+                setattr(self.hardware.flash, name, getattr(self.settings, name))
+
+    @property
+    def is_deaf(self) -> bool:
+        """In light sleep the UART has no clock, so only the wake pin lets input in."""
+        settings = self.settings
+        return (
+            settings.sleep_mode == LIGHT_SLEEP
+            and not settings.wifi_mode & SOFT_AP
+            and not self.port.is_busy
+            and settings.wake_level != self.hardware.pins["wake"]
+        )
+
+    def power_mode(self) -> ModemMode:
+        station, settings = self.station, self.settings
+        if station.is_searching:
+            return "associating"
+        if station.state is WifiState.NO_ADDRESS:
+            return "dhcp"
+        if settings.wifi_mode & SOFT_AP or self.radio.is_lingering:
+            return "listening"
+        if station.is_online and settings.sleep_mode == NO_SLEEP:
+            return "listening"
+        if self.is_deaf:
+            return "light_sleep"
+        return "modem_sleep" if station.is_online else "idle"
+
+    def _doze_ns(self) -> int:
+        credentials = self.settings.credentials
+        if credentials is None or self.power_mode() not in ("modem_sleep", "light_sleep"):
+            return 0
+        beacons = 1 if self.settings.sleep_mode == MODEM_SLEEP else credentials.listen_interval
+        return beacons * self.hardware.timing.beacon_ns

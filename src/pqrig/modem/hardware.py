@@ -1,0 +1,75 @@
+"""What outlasts a reboot: the clock, the UART, flash, the pins and the outputs."""
+
+import itertools
+from dataclasses import dataclass, field
+from typing import Any
+
+from pqrig.events.base import Event
+from pqrig.events.modem import ModemFault, ModemUartChange
+from pqrig.modem.config import PROFILES, ModemConfig
+from pqrig.modem.faults import Faults
+from pqrig.modem.network import NetworkRequest
+from pqrig.modem.settings import Settings
+from pqrig.modem.tasks import Scheduler
+from pqrig.modem.uart import Framing, Receiver, Transmitter
+from pqrig.seeds import derive_bytes, derive_seed
+from pqrig.uart import UartBurst
+
+_ESPRESSIF_PREFIX = bytes.fromhex("240ac4")
+
+
+@dataclass(slots=True)
+class ModemOutput:
+    """What a modem did in one `Modem.advance`. Each list is in time order."""
+
+    uart: list[UartBurst] = field(default_factory=list)
+    requests: list[NetworkRequest] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+
+
+class Hardware:
+    def __init__(self, node: str, config: ModemConfig, seed: int) -> None:
+        self.node = node
+        self.config = config
+        self.timing = config.timing
+        self.profile = PROFILES[config.profile]
+        self.output = ModemOutput()
+        self.scheduler = Scheduler()
+        self.faults = Faults(
+            derive_seed(seed, "modem faults", node), lambda name: self.emit(ModemFault, name=name)
+        )
+        self.receiver = Receiver()
+        self.transmitter = Transmitter(self.faults)
+        self.flash = Settings()
+        self.pins = {"enable": True, "reset": True, "wake": True}
+        #: Numbers for connections and queries.
+        self.serial_numbers = itertools.count(1)
+        #: The RTC's Unix time, less virtual time.
+        self.rtc_offset_ns = 0
+        serial = derive_bytes(seed, "modem address", node, length=3)
+        # A chip owns four addresses in a row: station, SoftAP, Bluetooth and Ethernet.
+        self.base_mac = _ESPRESSIF_PREFIX + serial[:2] + bytes([serial[2] & 0xFC])
+
+    @property
+    def now_ns(self) -> int:
+        return self.scheduler.now_ns
+
+    def emit(self, event_type: type[Event], **values: Any) -> None:
+        self.output.events.append(event_type(time_ns=self.now_ns, node=self.node, **values))
+
+    def request(self, request: NetworkRequest) -> None:
+        self.output.requests.append(request)
+
+    def configure_uart(self, framing: Framing) -> None:
+        if framing == self.transmitter.framing:
+            return
+        self.transmitter.framing = framing
+        self.receiver.configure(framing)
+        self.emit(
+            ModemUartChange,
+            baud=framing.baud,
+            data_bits=framing.data_bits,
+            stop_bits=framing.stop_bits,
+            parity=framing.parity,
+            flow_control=framing.flow_control,
+        )

@@ -1,0 +1,84 @@
+"""Settings, with their factory values. A modem has one copy in RAM and one in flash."""
+
+from dataclasses import dataclass, field
+
+from pqrig.modem.uart import Framing
+
+LINK_COUNT = 5
+STATION, SOFT_AP = 1, 2  # bits of the Wi-Fi mode, and of the DHCP mask
+SYSMSG_QUIT, SYSMSG_LINK_DETAIL, SYSMSG_IN_PASSTHROUGH = 1, 2, 4
+NO_SLEEP, MODEM_SLEEP, LIGHT_SLEEP = 0, 1, 2
+DEFAULT_DNS = ("208.67.222.222", "114.114.114.114", "8.8.8.8")
+
+
+@dataclass(frozen=True)
+class Credentials:
+    """The arguments of `AT+CWJAP`."""
+
+    ssid: str
+    password: str
+    bssid: str = ""
+    secured_only: int = 0
+    listen_interval: int = 3
+    scan_mode: int = 0
+    protected_frames: int = 1
+
+
+@dataclass(frozen=True)
+class Addresses:
+    ip: str = "0.0.0.0"
+    gateway: str = "0.0.0.0"
+    netmask: str = "0.0.0.0"
+
+
+@dataclass(frozen=True)
+class SocketOptions:
+    """The arguments of `AT+CIPTCPOPT`."""
+
+    linger_s: int = -1
+    no_delay: int = 0
+    send_timeout_ms: int = 0
+    keep_alive_s: int = 0
+
+
+@dataclass(slots=True)
+class Settings:
+    """Every value is immutable, so a shallow copy is a whole one."""
+
+    framing: Framing = field(default_factory=Framing)
+    echo: int = 1
+    store: int = 1
+    system_messages: int = 0
+    error_codes: int = 0
+    sleep_mode: int = MODEM_SLEEP
+    wake_level: int | None = None
+    radio_power: int = 78
+
+    wifi_mode: int = SOFT_AP
+    credentials: Credentials | None = None
+    auto_connect: int = 1
+    reconnect_interval_s: int = 0
+    reconnect_count: int = 0
+    dhcp: int = STATION | SOFT_AP
+    static_addresses: Addresses = Addresses()
+    station_mac: str | None = None
+    hostname: str = "espressif"
+    scan_fields: int = 0x7FF
+    scan_min_rssi_dbm: int = -100
+    scan_security_mask: int = 0xFFFF
+
+    multiple_links: int = 0
+    passthrough: int = 0
+    passive: tuple[int, ...] = (0,) * LINK_COUNT
+    show_peer: int = 0
+    socket_options: tuple[SocketOptions, ...] = (SocketOptions(),) * LINK_COUNT
+    redial_interval_ds: int = 1
+    packet_interval_ms: int = 20
+    progress_bytes: int = 1024
+    block_bytes: int = 2920
+    manual_dns: tuple[str, ...] | None = None
+
+    sntp_enabled: int = 0
+    sntp_servers: tuple[str, ...] = ()
+    sntp_interval_s: int = 3600
+    zone_minutes: int = 0
