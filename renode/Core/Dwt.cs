@@ -1,0 +1,85 @@
+using Antmicro.Renode.Logging;
+using Antmicro.Renode.Peripherals.Bus;
+
+namespace Antmicro.Renode.Peripherals.Pqrig
+{
+    // The DWT's cycle counter. It counts while DEMCR.TRCENA and CYCCNTENA are both set, and wraps at
+    // 32 bits. The profiling counters and comparators are not modelled.
+    public sealed class Dwt : IDoubleWordPeripheral, IKnownSize
+    {
+        public Dwt(TimedCortexM cpu, SystemControl systemControl)
+        {
+            time = cpu.Time;
+            this.systemControl = systemControl;
+            systemControl.TraceChanged += () => Restart(Count);
+        }
+
+        public void Reset()
+        {
+            control = 0;
+            Restart(0);
+        }
+
+        public uint ReadDoubleWord(long offset)
+        {
+            switch((Registers)offset)
+            {
+            case Registers.Control:
+                return FourComparators | control;
+            case Registers.CycleCount:
+                return Count;
+            default:
+                this.LogUnhandledRead(offset);
+                return 0;
+            }
+        }
+
+        public void WriteDoubleWord(long offset, uint value)
+        {
+            switch((Registers)offset)
+            {
+            case Registers.Control:
+                control = value & 0x007F_1FFF;
+                Restart(Count);
+                break;
+            case Registers.CycleCount:
+                Restart(value);
+                break;
+            case Registers.LockAccess:
+                // Portable code unlocks the Cortex-M7's DWT; the M4 has no lock.
+                break;
+            default:
+                this.LogUnhandledWrite(offset, value);
+                break;
+            }
+        }
+
+        public long Size => 0x1000;
+
+        private void Restart(uint value)
+        {
+            startCount = value;
+            startCycles = time.Cycles;
+            counting = (control & 1) != 0 && systemControl.TraceEnabled;
+        }
+
+        private uint Count => counting ? (uint)(startCount + (time.Cycles - startCycles)) : startCount;
+
+        private uint control;
+        private bool counting;
+        private uint startCount;
+        private ulong startCycles;
+
+        private readonly Timeline time;
+        private readonly SystemControl systemControl;
+
+        private const uint FourComparators = 4u << 28;
+
+        private enum Registers : long
+        {
+            Control = 0x000,
+            CycleCount = 0x004,
+            LockAccess = 0xFB0,
+        }
+    }
+}

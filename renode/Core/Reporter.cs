@@ -1,0 +1,100 @@
+using System;
+using System.Collections.Generic;
+using System.Text.Json;
+using System.Text.Json.Nodes;
+
+namespace Antmicro.Renode.Peripherals.Pqrig
+{
+    // Collects what a board has to tell the testbed during one step. In plain Renode nobody
+    // listens, and nothing is kept.
+    public sealed class Reporter
+    {
+        public Reporter(Timeline time)
+        {
+            this.time = time;
+        }
+
+        public void Listen(IEnumerable<string> uartPorts, ulong reactionNs)
+        {
+            wiredPorts = new HashSet<string>(uartPorts);
+            this.reactionNs = reactionNs;
+        }
+
+        public void Event(string kind, JsonObject fields)
+        {
+            if(wiredPorts != null)
+            {
+                fields["kind"] = kind;
+                fields["time_ns"] ??= time.NowNs;
+                events.Add(fields);
+            }
+        }
+
+        public void UartByte(string port, ulong startNs, ulong byteNs, byte value)
+        {
+            if(wiredPorts == null || !wiredPorts.Contains(port))
+            {
+                return;
+            }
+            var index = bursts.Count - 1;
+            while(index >= 0 && bursts[index].Port != port)
+            {
+                index--;
+            }
+            if(index < 0 || !bursts[index].IsContinuedBy(startNs, byteNs))
+            {
+                index = bursts.Count;
+                bursts.Add(new Burst(port, startNs, byteNs, new List<byte>()));
+            }
+            bursts[index].Data.Add(value);
+            NeedsAnswer();
+        }
+
+        // Ends the step in time for the testbed to react to what has just happened.
+        public void NeedsAnswer()
+        {
+            if(wiredPorts != null)
+            {
+                AnswerDueNs = Math.Min(AnswerDueNs, time.NowNs + reactionNs);
+            }
+        }
+
+        public void Drain(Utf8JsonWriter json)
+        {
+            json.WriteStartArray("uart");
+            foreach(var burst in bursts)
+            {
+                json.WriteStartArray();
+                json.WriteStringValue(burst.Port);
+                json.WriteNumberValue(burst.StartNs);
+                json.WriteNumberValue(burst.ByteNs);
+                json.WriteBase64StringValue(burst.Data.ToArray());
+                json.WriteEndArray();
+            }
+            json.WriteEndArray();
+            json.WriteStartArray("events");
+            events.ForEach(fields => fields.WriteTo(json));
+            json.WriteEndArray();
+            bursts.Clear();
+            events.Clear();
+            AnswerDueNs = Timeline.Never;
+        }
+
+        public ulong AnswerDueNs { get; private set; } = Timeline.Never;
+
+        private HashSet<string> wiredPorts;
+        private ulong reactionNs;
+
+        private readonly Timeline time;
+        private readonly List<Burst> bursts = new List<Burst>();
+        private readonly List<JsonObject> events = new List<JsonObject>();
+
+        private sealed record Burst(string Port, ulong StartNs, ulong ByteNs, List<byte> Data)
+        {
+            public bool IsContinuedBy(ulong startNs, ulong byteNs)
+            {
+                return byteNs == ByteNs && startNs == StartNs + ByteNs * (ulong)Data.Count;
+            }
+        }
+    }
+}

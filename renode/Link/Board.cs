@@ -1,0 +1,108 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using System.Text.Json;
+using System.Text.Json.Nodes;
+
+using Antmicro.Renode.Core;
+using Antmicro.Renode.Exceptions;
+using Antmicro.Renode.PlatformDescription;
+using Antmicro.Renode.PlatformDescription.Syntax;
+using Antmicro.Renode.PlatformDescription.UserInterface;
+
+namespace Antmicro.Renode.Peripherals.Pqrig
+{
+    // One machine on the link, built from a platform description.
+    public sealed class Board : IDisposable
+    {
+        public Board(JsonObject spec)
+        {
+            machine = new Machine(createLocalTimeSource: true);
+            EmulationManager.Instance.CurrentEmulation.AddMachine(machine, $"board{spec["id"]}");
+            var resolver = new PlatformDescriptionMachineExtensions.UsingResolver(Array.Empty<string>());
+            new CreationDriver(machine, resolver, new NoScripts()).ProcessDescription((string)spec["platform"]);
+            cpu = machine.SystemBus.GetCPUs().OfType<TimedCortexM>().Single();
+            cpu.Seed = (ulong)spec["seed"];
+            cpu.Report.Listen(spec["uarts"].AsArray().Select(port => (string)port), (ulong)spec["reaction_ns"]);
+        }
+
+        public void Dispose() => EmulationManager.Instance.CurrentEmulation.RemoveMachine(machine);
+
+        public JsonNode Call(string peripheral, string command, JsonObject arguments)
+        {
+            if(peripheral == "board")
+            {
+                return Handle(command, arguments);
+            }
+            if(!targets.TryGetValue(peripheral, out var target))
+            {
+                if(!machine.TryGetByName("sysbus." + peripheral, out target))
+                {
+                    throw new RecoverableException($"the board has no '{peripheral}'");
+                }
+                targets.Add(peripheral, target);
+            }
+            return target.Handle(command, arguments);
+        }
+
+        public void RunUntil(ulong deadlineNs) => cpu.RunUntil(deadlineNs);
+
+        public void WriteStep(Utf8JsonWriter json)
+        {
+            json.WriteStartObject();
+            json.WriteNumber("now_ns", cpu.Time.CoreNs);
+            json.WriteNumber("idle_until_ns", cpu.IdleUntilNs);
+            json.WriteNumber("cycles", cpu.Time.Cycles);
+            json.WriteNumber("instructions", cpu.Timing.Instructions);
+            json.WriteNumber("active_ns", cpu.ActiveNs);
+            cpu.Report.Drain(json);
+            json.WriteEndObject();
+        }
+
+        public bool IsBusy => cpu.IdleUntilNs <= cpu.Time.CoreNs;
+
+        private JsonNode Handle(string command, JsonObject arguments)
+        {
+            switch(command)
+            {
+            case "write":
+                machine.SystemBus.WriteBytes(Convert.FromBase64String((string)arguments["data"]), (ulong)arguments["address"]);
+                return null;
+            case "read":
+                return Convert.ToBase64String(machine.SystemBus.ReadBytes((ulong)arguments["address"], (int)arguments["size_bytes"], context: cpu));
+            case "power_on":
+                cpu.ResetSystem();
+                return null;
+            case "configure_timing":
+                cpu.Timing.Configure((string)arguments["setting"], (uint)arguments["value"]);
+                return null;
+            default:
+                throw new RecoverableException($"the board has no command '{command}'");
+            }
+        }
+
+        private readonly Machine machine;
+        private readonly TimedCortexM cpu;
+        private readonly Dictionary<string, ILinkTarget> targets = new Dictionary<string, ILinkTarget>();
+
+        // There is no monitor to run a platform's init or reset sections.
+        private sealed class NoScripts : IScriptHandler
+        {
+            public bool ValidateIsEntry(IScriptable scriptable, string sectionName, out string message)
+            {
+                message = $"pqrig cannot run a platform's {sectionName} section";
+                return false;
+            }
+
+            public void RegisterReset(IScriptable scriptable, IEnumerable<string> statements, Action<string> errorHandler)
+            {
+            }
+
+            public void Execute(IScriptable scriptable, IEnumerable<string> statements, Action<string> errorHandler)
+            {
+            }
+
+            public IDisposable PushDirectory(string directory) => null;
+        }
+    }
+}

@@ -1,0 +1,22 @@
+using System;
+using System.IO;
+
+using Antmicro.Renode.Core;
+using Antmicro.Renode.Peripherals.Pqrig;
+using Antmicro.Renode.Utilities;
+
+// The .NET runtime calls this, by name, before Renode's Main. Serving the link from here skips the
+// monitor, its Python and its listening sockets, which are most of Renode's start-up time.
+internal static class StartupHook
+{
+    public static void Initialize()
+    {
+        var replies = Console.OpenStandardOutput();
+        Console.SetOut(Console.Error);
+        ConfigurationManager.Initialize(Path.Combine(Path.GetTempPath(), "renode.config"));
+        EmulationManager.RebuildInstance();
+        TypeManager.Instance.ScanFile(typeof(StartupHook).Assembly.Location);
+        new Link(Console.OpenStandardInput(), replies).Serve();
+        Environment.Exit(0);
+    }
+}
