@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from pqrig.engines.qemu.build import plugin as qemu_plugin
 from pqrig.errors import PqrigError
 from pqrig.processes import Command, run_tool
 from pqrig.toolchain import programs
@@ -39,6 +40,7 @@ def components() -> list[Component]:
         Component("host C compiler", programs.host_cc, programs.version),
         Component("Arm C compiler", programs.arm_gcc, programs.version),
         Component("QEMU", programs.qemu, programs.version),
+        Component("QEMU plugin", qemu_plugin),
         Component("Renode", programs.renode_folder, _renode_version),
         Component("Mosquitto", programs.mosquitto, _mosquitto_version),
         *(

@@ -1,0 +1,5 @@
+"""QEMU's netduinoplus2: a second opinion that counts instructions, never cycles."""
+
+from pqrig.engines.qemu.engine import QemuEngine
+
+__all__ = ["QemuEngine"]

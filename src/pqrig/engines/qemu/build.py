@@ -1,0 +1,23 @@
+"""Builds the plugin through which pqrig steps QEMU."""
+
+import re
+from pathlib import Path
+
+from pqrig.processes import run_tool
+from pqrig.toolchain.cache import cached_build
+from pqrig.toolchain.programs import host_cc, qemu, version
+
+_SOURCES = Path(__file__).with_name("plugin")
+_FLAGS = ("-shared", "-fPIC", "-O2", "-Wall", "-Wextra", "-Werror")
+
+
+def plugin() -> Path:
+    """Return the plugin for the QEMU on PATH."""
+    major = re.search(r"version (\d+)", version(qemu()))
+    # QEMU 9.0 stopped loading plugins of version 1, over functions that ours does not use.
+    flags = [*_FLAGS, f"-DPLUGIN_VERSION={1 if major and int(major[1]) < 9 else 2}"]
+
+    def build(folder: Path) -> None:
+        run_tool([host_cc(), *flags, *sorted(_SOURCES.glob("*.c")), "-o", folder / "stepper.so"])
+
+    return cached_build("qemu-plugin", [_SOURCES, *flags], build) / "stepper.so"

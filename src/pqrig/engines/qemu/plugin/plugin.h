@@ -1,0 +1,46 @@
+/* A QEMU plugin that hands virtual time to pqrig. All of it runs on the emulated CPU's thread.
+ *
+ * Requests, one a line:       send PORT START_NS BYTE_NS HEX | read ADDRESS LENGTH |
+ *                             run DEADLINE_NS
+ * `read` is answered by       memory HEX
+ * `run` by any number of      uart PORT DIVIDER HEX | fault PC CFSR
+ * and then                    step NOW_NS IDLE_UNTIL_NS INSTRUCTIONS
+ */
+#pragma once
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "qemu.h"
+
+#define NEVER_NS INT64_MAX
+
+extern FILE *replies;
+
+static inline int64_t earlier(int64_t a_ns, int64_t b_ns)
+{
+    return a_ns < b_ns ? a_ns : b_ns;
+}
+
+static inline uint32_t read_word(uint32_t address)
+{
+    uint32_t word = 0;
+    cpu_memory_rw_debug(qemu_get_cpu(0), address, &word, sizeof word, false);
+    return word;
+}
+
+void reply_hex(const uint8_t *data, size_t length);
+
+void serial_connect(unsigned port, int output_pipe);
+void serial_queue(unsigned port, int64_t start_ns, int64_t byte_ns, const char *hex);
+/* Hands each USART its next byte, if that has arrived and the last one was read. */
+void serial_deliver(int64_t now_ns);
+/* Returns when `serial_deliver` may next have something to do. */
+int64_t serial_next_ns(int64_t now_ns);
+/* Reports what the firmware sent, and returns whether there was anything. */
+bool serial_report(void);
+
+void probes_start(uint64_t plugin);
+/* Follows the vector table, and returns whether a fault was reported since the last call. */
+bool probes_poll(void);
