@@ -128,7 +128,7 @@ def test_doctor_reports_without_installing(empty_cache, put_on_path, capsys):
     states = {
         row["name"]: row["state"] for row in json.loads(capsys.readouterr().out)["components"]
     }
-    assert states.pop("QEMU") == "broken"
+    assert states.pop("QEMU") == states.pop("QEMU plugin") == "broken"
     assert set(states.values()) == {"missing"}
     assert not empty_cache.exists()
 
