@@ -1,0 +1,10 @@
+"""Reads tables as instruments, spreadsheets and people save them.
+
+The encoding, separator, header row, units and decimal mark are worked out from the start of the
+file. What is ambiguous is refused, with its line and the cure.
+"""
+
+from pqrig.tables.columns import Column
+from pqrig.tables.table import CsvTable, Row, open_table
+
+__all__ = ["Column", "CsvTable", "Row", "open_table"]
