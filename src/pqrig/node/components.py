@@ -17,6 +17,11 @@ def sources_in(folder: str) -> list[Path]:
     return sorted(path for path in firmware_path(folder).iterdir() if path.suffix in (".c", ".S"))
 
 
+def board() -> Component:
+    """Return what implements firmware/board/board.h: enough for an image with no RTOS."""
+    return Component(sources=sources_in("board"))
+
+
 def crypto(
     target: Target,
     *,
