@@ -14,9 +14,10 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             this.time = time;
         }
 
-        public void Listen(IEnumerable<string> uartPorts, ulong reactionNs)
+        public void Listen(IEnumerable<string> uartPorts, IEnumerable<string> quietUartPorts, ulong reactionNs)
         {
             wiredPorts = new HashSet<string>(uartPorts);
+            quietPorts = new HashSet<string>(quietUartPorts);
             this.reactionNs = reactionNs;
         }
 
@@ -47,7 +48,10 @@ namespace Antmicro.Renode.Peripherals.Pqrig
                 bursts.Add(new Burst(port, startNs, byteNs, new List<byte>()));
             }
             bursts[index].Data.Add(value);
-            NeedsAnswer();
+            if(!quietPorts.Contains(port))
+            {
+                NeedsAnswer();
+            }
         }
 
         // Ends the step in time for the testbed to react to what has just happened.
@@ -83,6 +87,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
         public ulong AnswerDueNs { get; private set; } = Timeline.Never;
 
         private HashSet<string> wiredPorts;
+        private HashSet<string> quietPorts;
         private ulong reactionNs;
 
         private readonly Timeline time;

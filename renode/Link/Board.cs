@@ -23,7 +23,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             new CreationDriver(machine, resolver, new NoScripts()).ProcessDescription((string)spec["platform"]);
             cpu = machine.SystemBus.GetCPUs().OfType<TimedCortexM>().Single();
             cpu.Seed = (ulong)spec["seed"];
-            cpu.Report.Listen(spec["uarts"].AsArray().Select(port => (string)port), (ulong)spec["reaction_ns"]);
+            cpu.Report.Listen(Texts(spec["uarts"]), Texts(spec["quiet_uarts"]), (ulong)spec["reaction_ns"]);
         }
 
         public void Dispose() => EmulationManager.Instance.CurrentEmulation.RemoveMachine(machine);
@@ -60,6 +60,8 @@ namespace Antmicro.Renode.Peripherals.Pqrig
         }
 
         public bool IsBusy => cpu.IdleUntilNs <= cpu.Time.CoreNs;
+
+        private static IEnumerable<string> Texts(JsonNode list) => list.AsArray().Select(item => (string)item);
 
         private JsonNode Handle(string command, JsonObject arguments)
         {

@@ -28,9 +28,13 @@ class MachineSpec:
     flash_overlays: Mapping[int, bytes] = field(default_factory=dict)
     #: The USARTs that something is wired to. Output on the others is dropped.
     uarts: tuple[str, ...] = ("usart2", "usart3")
+    #: Those of `uarts` whose output needs no answer, such as a console, and so ends no step.
+    quiet_uarts: tuple[str, ...] = ()
     #: The GPIO outputs that something is wired to, such as `PB0`.
     watched_pins: tuple[str, ...] = ()
     crystal_hz: int = 8_000_000
+    #: Rules of the cycle model to switch off (0) or on (1), by their names in `timing/rules.def`.
+    timing: Mapping[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +66,8 @@ class Engine(Protocol):
     """An emulator holding any number of machines, each starting from reset at time 0."""
 
     def add_machine(self, spec: MachineSpec) -> Machine: ...
+
+    def remove_machine(self, name: str) -> None: ...
 
     def advance(self, deadlines_ns: Mapping[str, int]) -> dict[str, Step]:
         """Run the named machines, in parallel, each to its deadline or until it needs an answer."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from pqrig.engines.qemu.build import plugin as qemu_plugin
+from pqrig.engines.renode.build import models_assembly
 from pqrig.errors import PqrigError
 from pqrig.processes import Command, run_tool
 from pqrig.toolchain import programs
@@ -47,6 +48,7 @@ def components() -> list[Component]:
             Component(f"{name} {pin['version']}", functools.partial(crate_source, name))
             for name, pin in pins()["crates"].items()
         ),
+        Component("cycle model and board", models_assembly),
     ]
 
 

@@ -6,12 +6,12 @@ from pathlib import Path
 from pqrig.processes import run_tool
 from pqrig.resources import resource
 from pqrig.toolchain import programs
-from pqrig.toolchain.cache import cached_build
+from pqrig.toolchain.cache import Input, cached_build
 
 _TIMING_LIBRARY = "libpqrig_timing.so"
 _ASSEMBLY = "Pqrig.dll"
 _C_FLAGS = (
-    *("-std=gnu11", "-O2", "-g", "-shared", "-fPIC", "-fvisibility=hidden"),
+    *("-std=gnu11", "-O2", "-g", "-shared", "-fPIC", "-fvisibility=hidden", "-flto"),
     *("-Wall", "-Wextra", "-Werror"),
 )
 # Renode is built for .NET 8 and runs on 10; 1701 only remarks on that.
@@ -30,7 +30,11 @@ def timing_library() -> Path:
     def build(output: Path) -> None:
         run_tool([compiler, *_C_FLAGS, "-I", folder, *sources, "-o", output / _TIMING_LIBRARY])
 
-    inputs = [*sources, *sorted(folder.rglob("*.h")), *_C_FLAGS, programs.version(compiler)]
+    inputs: list[Input] = [
+        *(file for file in sorted(folder.rglob("*")) if file.suffix in (".c", ".h", ".def")),
+        *_C_FLAGS,
+        programs.version(compiler),
+    ]
     return cached_build("timing", inputs, build) / _TIMING_LIBRARY
 
 

@@ -30,12 +30,15 @@ class RenodeMachine:
                 "platform": resource("platforms/stm32f407.repl").read_text(),
                 "seed": derive_seed(spec.seed, "board", spec.name),
                 "uarts": spec.uarts,
+                "quiet_uarts": spec.quiet_uarts,
                 "reaction_ns": REACTION_NS,
             }
         )
         self._write(FLASH_START, spec.image.flash.ljust(FLASH_BYTES, b"\xff"))
         for address, data in spec.flash_overlays.items():
             self._write(address, data)
+        for setting, value in spec.timing.items():
+            self.post("board", "configure_timing", setting=setting, value=int(value))
         self.call("board", "power_on")
 
     def send_uart(self, port: str, burst: UartBurst) -> None:
@@ -44,10 +47,6 @@ class RenodeMachine:
 
     def read_memory(self, address: int, size_bytes: int) -> bytes:
         return base64.b64decode(self.call("board", "read", address=address, size_bytes=size_bytes))
-
-    def configure_timing(self, setting: str, value: int) -> None:
-        """Change a switch of the cycle model; `timing/config.c` lists them."""
-        self.call("board", "configure_timing", setting=setting, value=value)
 
     def post(self, peripheral: str, command: str, **arguments: object) -> None:
         """Send a command to a peripheral with the next request."""

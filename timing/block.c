@@ -1,0 +1,184 @@
+#include "block.h"
+
+#include <stdlib.h>
+
+#include "hash.h"
+
+/* Skipping a single-cycle instruction changes nothing unless a neighbour is more than that. */
+static bool condition_matters(const struct instruction *instructions, unsigned count, unsigned i)
+{
+    if (!(instructions[i].traits & TRAIT_CONDITIONAL))
+        return false;
+    if (may_branch(&instructions[i]))
+        return accesses_memory(&instructions[i]);
+    return i == 0 || i + 1 == count || instructions[i].kind != KIND_ALU ||
+           accesses_memory(&instructions[i - 1]) || instructions[i + 1].kind != KIND_ALU;
+}
+
+static uint16_t add_probe(uint32_t *masks, unsigned *count, uint32_t mask)
+{
+    masks[*count] = mask;
+    return (*count)++;
+}
+
+static unsigned plan_probes(const struct instruction *instructions, unsigned count,
+                            struct probe_slots *slots, uint32_t *masks)
+{
+    unsigned probes = 0;
+
+    for (unsigned i = 0; i < count; i++) {
+        const struct instruction *instruction = &instructions[i];
+
+        slots[i] = (struct probe_slots){NO_PROBE, NO_PROBE};
+        if (condition_matters(instructions, count, i))
+            slots[i].executed = add_probe(masks, &probes, 1);
+        if (accesses_memory(instruction)) {
+            slots[i].value =
+                add_probe(masks, &probes, REGION_MASK | (instruction->access_bytes - 1));
+        } else if (instruction->kind == KIND_DIVIDE) {
+            slots[i].value = add_probe(masks, &probes, UINT32_MAX);
+            add_probe(masks, &probes, UINT32_MAX);
+        }
+    }
+    return probes;
+}
+
+static void *carve(char **space, size_t size_bytes)
+{
+    *space += size_bytes;
+    return *space - size_bytes;
+}
+
+static struct block *create(const struct instruction *instructions, unsigned count)
+{
+    const struct instruction *last = &instructions[count - 1];
+    struct probe_slots slots[MAX_BLOCK_INSTRUCTIONS];
+    uint32_t masks[MAX_PROBES] = {0};
+    unsigned groups =
+        (plan_probes(instructions, count, slots, masks) + PROBE_GROUP - 1) / PROBE_GROUP;
+    size_t header_bytes = (sizeof(struct block) + sizeof(probe_group) - 1) & -sizeof(probe_group);
+    size_t each_bytes =
+        sizeof *instructions + sizeof *slots + sizeof(struct outcome) + sizeof(uint16_t);
+    char *space =
+        calloc(1, header_bytes + groups * sizeof(struct probe_check) + count * each_bytes);
+
+    if (!space)
+        abort();
+    struct block *block = carve(&space, header_bytes);
+    block->address = instructions->address;
+    block->end = end_of(last);
+    block->count = count;
+    block->probe_groups = groups;
+    block->may_branch = may_branch(last);
+    block->always_branches = may_branch(last) && !(last->traits & TRAIT_CONDITIONAL);
+    block->checks = carve(&space, groups * sizeof *block->checks);
+    block->instructions = carve(&space, count * sizeof *instructions);
+    block->slots = carve(&space, count * sizeof *slots);
+    block->outcomes = carve(&space, count * sizeof *block->outcomes);
+    block->flash_loads = carve(&space, count * sizeof *block->flash_loads);
+    memcpy(block->instructions, instructions, count * sizeof *instructions);
+    memcpy(block->slots, slots, count * sizeof *slots);
+    for (unsigned i = 0; i < groups; i++)
+        memcpy(&block->checks[i].mask, &masks[i * PROBE_GROUP], sizeof(probe_group));
+    return block;
+}
+
+struct block *block_find_or_add(struct block_table *table, const struct instruction *instructions,
+                                unsigned count)
+{
+    uint64_t identity = hash_bytes(0, instructions, count * sizeof *instructions);
+    struct block **bucket =
+        &table->buckets[identity % (sizeof table->buckets / sizeof *table->buckets)];
+    struct block *block = *bucket;
+
+    while (block && block->identity != identity)
+        block = block->next_in_table;
+    if (!block) {
+        block = create(instructions, count);
+        block->identity = identity;
+        block->index = table->count++;
+        block->next_in_table = *bucket;
+        *bucket = block;
+    }
+    return block;
+}
+
+void block_table_free(struct block_table *table)
+{
+    for (size_t i = 0; i < sizeof table->buckets / sizeof *table->buckets; i++) {
+        for (struct block *block = table->buckets[i], *next; block; block = next) {
+            next = block->next_in_table;
+            free(block);
+        }
+    }
+}
+
+/* The divider retires four bits a cycle and stops early. The rule is CMEmu's. */
+static unsigned division_cycles(uint32_t dividend, uint32_t divisor, bool is_signed)
+{
+    bool negative_divisor = is_signed && (int32_t)divisor < 0;
+    bool lowest_dividend = dividend == 0x80000000;
+
+    if (dividend == 0 || divisor == 0)
+        return 2;
+    if (negative_divisor)
+        divisor = -divisor;
+    if (is_signed && (int32_t)dividend < 0)
+        dividend = -dividend;
+    int quotient_bits = __builtin_clz(divisor) - __builtin_clz(dividend);
+    if (negative_divisor)
+        quotient_bits += ((divisor & (divisor - 1)) == 0) - lowest_dividend;
+    return quotient_bits < 0 ? 3 : sooner(5 + quotient_bits / 4, 12);
+}
+
+/* An unaligned access becomes two or three aligned ones. */
+static unsigned extra_transfers(uint32_t address, unsigned size_bytes)
+{
+    if (address % size_bytes == 0)
+        return 0;
+    return size_bytes == 4 && address % 2 ? 2 : 1;
+}
+
+static struct outcome outcome_of(const struct instruction *instruction, struct probe_slots slots,
+                                 const struct config *config, const uint32_t *probes)
+{
+    if (slots.executed != NO_PROBE && !(probes[slots.executed] & 1))
+        return (struct outcome){.skipped = true, .region = REGION_SRAM1};
+    if (slots.value == NO_PROBE)
+        return (struct outcome){0};
+
+    const uint32_t *value = &probes[slots.value];
+    if (instruction->kind == KIND_DIVIDE) {
+        unsigned cycles = division_cycles(value[0], value[1], instruction->traits & TRAIT_SIGNED);
+        return (struct outcome){.extra_cycles = cycles - 1};
+    }
+    return (struct outcome){
+        .region = region_of(config, *value),
+        .extra_cycles = extra_transfers(*value, instruction->access_bytes),
+    };
+}
+
+void block_read_probes(struct block *block, const struct config *config, const uint32_t *probes,
+                       unsigned from, unsigned to)
+{
+    block->flash_load_count = 0;
+    for (unsigned i = from; i < to; i++) {
+        const struct instruction *instruction = &block->instructions[i];
+
+        block->outcomes[i] = outcome_of(instruction, block->slots[i], config, probes);
+        if (accesses_memory(instruction) && !is_store(instruction) &&
+            block->outcomes[i].region == REGION_FLASH && flash_wait_states(config))
+            block->flash_loads[block->flash_load_count++] = i;
+    }
+    block->outcomes_hash = hash_bytes(hash_add(block->identity, from << 16 | to),
+                                      &block->outcomes[from], (to - from) * sizeof(struct outcome));
+    for (unsigned i = 0; i < block->probe_groups; i++)
+        memcpy(&block->checks[i].seen, &probes[i * PROBE_GROUP], sizeof(probe_group));
+}
+
+unsigned block_index_of(const struct block *block, uint32_t address, unsigned from)
+{
+    while (from < block->count && block->instructions[from].address != address)
+        from++;
+    return from;
+}

@@ -1,0 +1,79 @@
+/*
+ * A translated block: instructions that run in a straight line, decoded once.
+ *
+ * What an instruction costs also depends on values: its data address, a divisor, whether its
+ * condition held. The translated code writes those into an array of probes, which is read when the
+ * block has run.
+ */
+#ifndef TIMING_BLOCK_H
+#define TIMING_BLOCK_H
+
+#include "pipeline.h"
+
+enum {
+    MAX_BLOCK_INSTRUCTIONS = 513, /* a block ends with its 1 KB page */
+    PROBE_GROUP = 4,
+    MAX_PROBES = 3 * MAX_BLOCK_INSTRUCTIONS + PROBE_GROUP,
+    NO_PROBE = UINT16_MAX,
+};
+
+typedef uint32_t probe_group __attribute__((vector_size(4 * PROBE_GROUP)));
+
+/* Indices into the probes. */
+struct probe_slots {
+    uint16_t executed; /* 1 if the condition held, else 0 */
+    uint16_t value;    /* the first address, or the dividend followed by the divisor */
+};
+
+struct block {
+    uint32_t address;
+    uint32_t end;
+    uint16_t count;
+    uint16_t probe_groups;
+    uint16_t flash_load_count;
+    bool always_branches;
+    bool may_branch;
+    /* The outcomes hold for as long as the configuration and the probes' masked bits stay. */
+    uint64_t outcomes_config;
+    uint64_t outcomes_hash;
+    struct probe_check {
+        probe_group mask;
+        probe_group seen;
+    } *checks;
+    struct outcome *outcomes;
+    uint16_t *flash_loads; /* the instructions whose outcome is a read from flash */
+    struct probe_slots *slots;
+    struct instruction *instructions;
+    uint64_t identity;
+    struct block *next_in_table;
+    uint32_t index; /* in order of creation */
+};
+
+struct block_table {
+    struct block *buckets[4096];
+    uint32_t count;
+};
+
+/* Returns the block with exactly these instructions. Rewritten code thus gets a new one. */
+struct block *block_find_or_add(struct block_table *table, const struct instruction *instructions,
+                                unsigned count);
+
+void block_table_free(struct block_table *table);
+
+/* Works out the outcomes of instructions `from` to `to` - 1, and their hash. */
+void block_read_probes(struct block *block, const struct config *config, const uint32_t *probes,
+                       unsigned from, unsigned to);
+
+static inline bool block_probes_changed(const struct block *block, const probe_group *probes)
+{
+    probe_group changed = {0};
+
+    for (unsigned i = 0; i < block->probe_groups; i++)
+        changed |= (probes[i] ^ block->checks[i].seen) & block->checks[i].mask;
+    return changed[0] | changed[1] | changed[2] | changed[3];
+}
+
+/* The index of the instruction at `address` from `from` on, or the count if there is none. */
+unsigned block_index_of(const struct block *block, uint32_t address, unsigned from);
+
+#endif

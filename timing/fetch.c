@@ -1,0 +1,87 @@
+/* The fetch unit: a queue of three aligned words, kept full from flash or RAM. */
+#include "pipeline.h"
+
+/* Returns the cycle in which the flash delivers the line that a fetch has just entered. */
+static int enter_line(struct passage *passage, int requested)
+{
+    struct pipeline *p = passage->pipeline;
+    int read_cycles = flash_wait_states(passage->config) + 1;
+    unsigned source = *passage->line_sources++;
+    int delivered = requested + 1;
+
+    if ((source & LINE_SOURCE_MASK) == LINE_MISSED) {
+        /* Assumed: a read that has begun, a prefetch too, runs to its end. */
+        delivered = p->flash_free = later(requested, p->flash_free) + read_cycles;
+    } else if ((source & LINE_SOURCE_MASK) == LINE_PREFETCHED && p->prefetch_ready > delivered) {
+        delivered = p->prefetch_ready;
+        passage->prefetch_was_late = true;
+    }
+    if (source & LINE_STARTS_PREFETCH)
+        p->prefetch_ready = p->flash_free = later(requested, p->flash_free) + read_cycles;
+    return delivered;
+}
+
+static void request_word(struct passage *passage, bool enters_line, int wanted)
+{
+    struct pipeline *p = passage->pipeline;
+    const struct queued_word last = p->queue[QUEUE_WORDS - 1];
+    int requested = later(wanted, p->next_request);
+    int delivered = requested + 1;
+    /* A fetch that queues behind one that waited for the flash has waited for the flash too. */
+    int flash_wait = sooner(requested - wanted, last.flash_wait);
+
+    if (enters_line && passage->line_sources) {
+        delivered = enter_line(passage, requested);
+        flash_wait += delivered - (requested + 1);
+    } else if (passage->code_region >= REGION_SRAM1 && passage->config->rule.system_bus_fetch) {
+        /* The request passes through a register, and then gives way to data. */
+        while (p->system_bus_taken & system_bus_slot(delivered))
+            delivered++;
+        delivered++;
+    }
+    p->next_request = delivered;
+    for (int i = 1; i < QUEUE_WORDS; i++)
+        p->queue[i - 1] = p->queue[i];
+    p->queue[QUEUE_WORDS - 1] = (struct queued_word){requested, delivered + 1, flash_wait};
+}
+
+void fetch_branch(struct pipeline *p, int cycle)
+{
+    int waited = 0;
+
+    /* Requests that are not on the bus yet are dropped; the others are waited for. */
+    p->next_request = cycle;
+    for (int i = 0; i < QUEUE_WORDS; i++) {
+        if (p->queue[i].requested < cycle && p->queue[i].ready - 1 > cycle) {
+            p->next_request = p->queue[i].ready - 1;
+            waited = p->queue[i].flash_wait;
+        }
+        p->queue[i] = (struct queued_word){cycle, cycle, waited};
+    }
+    p->predecessor = AFTER_BRANCH;
+}
+
+void fetch_fill(struct passage *passage, uint32_t target)
+{
+    int wanted = passage->pipeline->queue[0].requested;
+
+    for (int i = 0; i < QUEUE_WORDS; i++)
+        request_word(passage, i == 0 || ((target & ~3u) + 4 * i) % LINE_BYTES == 0, wanted + i);
+}
+
+void fetch_consume(struct passage *passage, const struct instruction *instruction, int cycle)
+{
+    uint32_t tail = queue_tail_address(end_of(instruction));
+
+    if (tail != queue_tail_address(instruction->address))
+        request_word(passage, tail % LINE_BYTES == 0, cycle);
+}
+
+/* A conditional branch requests its target before its condition is known. */
+void fetch_speculate(struct passage *passage, int cycle)
+{
+    struct pipeline *p = passage->pipeline;
+
+    if (passage->config->rule.speculative_fetch && p->next_request <= cycle)
+        p->next_request = cycle + 1;
+}

@@ -1,0 +1,91 @@
+/* The load and store unit, its write buffer, and the wait states of what it reaches. */
+#include "pipeline.h"
+
+static int wait_states(const struct config *config, enum region region)
+{
+    /* An APB transfer takes two of its own clocks. */
+    if (region == REGION_APB1 && config->rule.apb_wait_states)
+        return 2 * config->apb1_divider;
+    if (region == REGION_APB2 && config->rule.apb_wait_states)
+        return 2 * config->apb2_divider;
+    return 0;
+}
+
+static bool is_single(const struct instruction *instruction)
+{
+    return instruction->kind == KIND_LOAD || instruction->kind == KIND_STORE;
+}
+
+int load_store_earliest(const struct passage *passage, const struct instruction *instruction,
+                        const struct outcome *outcome)
+{
+    const struct pipeline *p = passage->pipeline;
+    const struct config *config = passage->config;
+    int earliest = p->execute_free;
+
+    if (p->predecessor == AFTER_LOAD && is_single(instruction) && !may_branch(instruction) &&
+        config->rule.load_pipelining &&
+        (outcome->region == p->data_region || !config->rule.pipelining_within_memory))
+        earliest--;
+    if (p->predecessor == AFTER_STORE && !is_store(instruction) && config->rule.load_after_store)
+        earliest++;
+    if (instruction->address_reads & p->written && config->rule.address_stall)
+        earliest = later(earliest, p->written_ready);
+    return earliest;
+}
+
+/* Returns the cycles that a load waits for lines that the data cache lacks. */
+static int read_flash(struct passage *passage, int address_cycle, int lines)
+{
+    struct pipeline *p = passage->pipeline;
+    int read_cycles = flash_wait_states(passage->config) + 1;
+    int start = later(address_cycle, p->flash_free);
+
+    /* Data has priority over a prefetch that has not begun. */
+    if (p->prefetch_ready - read_cycles >= address_cycle) {
+        start = p->prefetch_ready - read_cycles;
+        p->prefetch_ready += lines * read_cycles;
+    }
+    p->flash_free = later(address_cycle, p->flash_free) + lines * read_cycles;
+    return start - address_cycle + lines * (read_cycles - 1);
+}
+
+/* Returns the cycles spent waiting for the flash. */
+int load_store_execute(struct passage *passage, const struct instruction *instruction,
+                       const struct outcome *outcome)
+{
+    struct pipeline *p = passage->pipeline;
+    const struct config *config = passage->config;
+    int first_address = later(p->entered, p->data_bus_free);
+    int transfers = (config->rule.multiple_transfer ? instruction->transfers : 1) +
+                    (config->rule.unaligned_access ? outcome->extra_cycles : 0);
+    int waits = wait_states(config, outcome->region);
+    int flash_wait =
+        outcome->flash_misses ? read_flash(passage, first_address, outcome->flash_misses) : 0;
+    int last_data = first_address + transfers * (1 + waits) + flash_wait;
+    bool buffered = is_store(instruction) && config->rule.write_buffer &&
+                    !config->write_buffer_off && outcome->region != REGION_CORE &&
+                    !(instruction->traits & TRAIT_EXCLUSIVE);
+
+    if (outcome->region >= REGION_SRAM1 && passage->code_region >= REGION_SRAM1) {
+        for (int cycle = first_address; cycle < last_data; cycle++)
+            p->system_bus_taken |= system_bus_slot(cycle);
+    }
+    p->data_bus_free = last_data;
+    p->data_region = outcome->region;
+    p->execute_free = last_data + 1 - (buffered ? waits : 0);
+    p->written_ready = p->execute_free;
+    p->predecessor = instruction->kind == KIND_LOAD ? AFTER_LOAD : AFTER_OTHER;
+    if (instruction->kind != KIND_STORE)
+        return flash_wait;
+
+    /* A store's data cycle runs under the next instruction, unless it needs a register port. */
+    if (buffered &&
+        !(instruction->traits & TRAIT_REGISTER_OFFSET && config->rule.register_offset_store)) {
+        p->execute_free--;
+        p->predecessor = AFTER_STORE;
+    } else {
+        p->predecessor = AFTER_SLOW_STORE;
+    }
+    return flash_wait;
+}

@@ -1,0 +1,239 @@
+/* What happens between blocks: exceptions, sleep, reset and changes of configuration. */
+#include "model.h"
+
+#include "hash.h"
+
+enum {
+    ENTRY_CYCLES = 12,
+    EXIT_CYCLES = 10,
+    TAIL_CHAIN_CYCLES = 6,
+    FP_STACKING_CYCLES = 17,
+    WAKE_CYCLES = 5,
+    /* The branch that asks for an exception return has been counted, and is part of these. */
+    RETURN_BRANCH_CYCLES = 2,
+};
+
+static uint32_t pc_of(const struct timing_model *model)
+{
+    return model->registers[15];
+}
+
+struct pipeline *model_edit_state(struct timing_model *model)
+{
+    model->unremembered.state = model->last->state;
+    model->last = &model->unremembered;
+    return &model->unremembered.state;
+}
+
+void model_state_changed(struct timing_model *model)
+{
+    model->unremembered.state_hash =
+        hash_bytes(0, &model->unremembered.state, sizeof(struct pipeline));
+}
+
+static void redirect(struct timing_model *model)
+{
+    pipeline_redirect(model_edit_state(model));
+    model_state_changed(model);
+}
+
+static void config_changed(struct timing_model *model)
+{
+    model->config_hash = hash_bytes(0, &model->config, sizeof model->config) | 1;
+}
+
+void model_init(struct timing_model *model, const uint32_t *registers)
+{
+    model->registers = registers;
+    model->last = &model->unremembered;
+    config_init(&model->config);
+    timing_reset(model);
+}
+
+static void finish_return(struct timing_model *model)
+{
+    model->returning = false;
+    if (model->config.rule.exception_exit)
+        timing_stall(model, EXIT_CYCLES - RETURN_BRANCH_CYCLES);
+    if (model->return_frame_is_extended && model->config.rule.fp_stacking)
+        timing_stall(model, FP_STACKING_CYCLES);
+}
+
+static bool uses_fpu(const struct block *block)
+{
+    for (unsigned i = 0; i < block->count; i++) {
+        if (block->instructions[i].traits & TRAIT_FLOATING_POINT)
+            return true;
+    }
+    return false;
+}
+
+static __attribute__((noinline)) void prepare_for(struct timing_model *model,
+                                                  const struct block *block)
+{
+    if (model->returning)
+        finish_return(model);
+    if (model->fp_context_unsaved && uses_fpu(block)) {
+        model->fp_context_unsaved = false;
+        timing_stall(model, FP_STACKING_CYCLES);
+    }
+    model->needs_attention = model->fp_context_unsaved;
+    if (block->address != model->next_address)
+        redirect(model);
+}
+
+void model_begin_block(struct timing_model *model, struct block *block)
+{
+    if (model->needs_attention || block->address != model->next_address)
+        prepare_for(model, block);
+    model->running = block;
+    model->retired = 0;
+}
+
+bool model_retire_current(struct timing_model *model)
+{
+    struct block *block = model->running;
+    unsigned at = block_index_of(block, pc_of(model), model->retired);
+
+    if (at == block->count)
+        return false;
+    /* Where a load of the PC leads is not known yet, only that it does not fall through. */
+    model_retire(model, block, model->retired, at + 1, 0);
+    model->retired = at + 1;
+    return true;
+}
+
+void timing_settle(struct timing_model *model)
+{
+    model_finish_block(model, pc_of(model));
+}
+
+void timing_abandon_block(struct timing_model *model)
+{
+    if (model->running && model->retired > 0)
+        model->instructions--;
+    model->running = NULL;
+}
+
+void timing_stall(struct timing_model *model, uint64_t cycles)
+{
+    model->cycles += cycles;
+    pipeline_wait(model_edit_state(model), cycles);
+    model_state_changed(model);
+}
+
+void timing_idle(struct timing_model *model, uint64_t cycles)
+{
+    model->idle_cycles += cycles;
+    timing_stall(model, cycles);
+}
+
+void timing_wake(struct timing_model *model)
+{
+    if (model->config.rule.wake_up)
+        timing_stall(model, WAKE_CYCLES);
+}
+
+void timing_reset(struct timing_model *model)
+{
+    model->running = NULL;
+    model->returning = model->fp_context_unsaved = false;
+    model->unremembered.state = (struct pipeline){0};
+    model->last = &model->unremembered;
+    redirect(model);
+    accelerator_clear_instructions(&model->accelerator);
+    accelerator_clear_data(&model->accelerator);
+    config_reset(&model->config);
+    config_changed(model);
+    for (struct observer *observer = model->observers; observer; observer = observer->next)
+        observer->reset(observer);
+}
+
+/* A fault leaves its block at the PC. Other exceptions come when a block has ended. */
+static void leave_block(struct timing_model *model, uint32_t exception)
+{
+    enum {
+        HARD_FAULT = 3,
+        USAGE_FAULT = 6,
+        DEBUG_MONITOR = 12
+    };
+    struct block *block = model->running;
+
+    if (block &&
+        ((exception >= HARD_FAULT && exception <= USAGE_FAULT) || exception == DEBUG_MONITOR)) {
+        model_retire(model, block, model->retired,
+                     block_index_of(block, pc_of(model), model->retired), pc_of(model));
+        model->running = NULL;
+    }
+    timing_settle(model);
+}
+
+/* The vector is read over the instruction bus, through the accelerator. */
+static unsigned vector_wait_cycles(struct timing_model *model, uint32_t address)
+{
+    struct config config = model->config;
+
+    if (!flash_wait_states(&config) || region_of(&config, address) != REGION_FLASH)
+        return 0;
+    config.prefetch_on = false;
+    bool held = accelerator_fetch(&model->accelerator, &config, address) != LINE_MISSED;
+    return held ? 0 : flash_wait_states(&config);
+}
+
+void timing_enter_exception(struct timing_model *model, uint32_t number, uint32_t vector_address,
+                            enum fp_stacking stacking)
+{
+    enum {
+        VECTOR_SLACK_CYCLES = 3
+    }; /* stacking takes 9 cycles; beside it, the vector takes 6 */
+    const struct config *config = &model->config;
+
+    leave_block(model, number);
+    int vector_wait = vector_wait_cycles(model, vector_address);
+    if (model->returning && !config->rule.tail_chaining)
+        finish_return(model);
+    if (model->returning) {
+        model->returning = false;
+        timing_stall(model, TAIL_CHAIN_CYCLES - RETURN_BRANCH_CYCLES + vector_wait);
+    } else if (config->rule.exception_entry) {
+        timing_stall(model, ENTRY_CYCLES + later(vector_wait - VECTOR_SLACK_CYCLES, 0));
+        if (stacking == STACKING_IMMEDIATE && config->rule.fp_stacking)
+            timing_stall(model, FP_STACKING_CYCLES);
+    }
+    if (stacking == STACKING_LAZY && config->rule.lazy_fp_stacking)
+        model->needs_attention = model->fp_context_unsaved = true;
+    redirect(model);
+    for (struct observer *observer = model->observers; observer; observer = observer->next)
+        observer->entered_exception(observer, number);
+}
+
+/* Its cost is known only once the core has either resumed or chained to another handler. */
+void timing_return_from_exception(struct timing_model *model, int extended_frame)
+{
+    timing_settle(model);
+    model->needs_attention = model->returning = true;
+    model->return_frame_is_extended = extended_frame && !model->fp_context_unsaved;
+    if (extended_frame)
+        model->fp_context_unsaved = false;
+    for (struct observer *observer = model->observers; observer; observer = observer->next)
+        observer->left_exception(observer);
+}
+
+int timing_configure(struct timing_model *model, const char *name, uint32_t value)
+{
+    enum {
+        ICRST = 1 << 11,
+        DCRST = 1 << 12
+    };
+
+    if (!config_set(&model->config, name, value))
+        return 0;
+    if (strcmp(name, "flash_acr") == 0) {
+        if (value & ICRST && !model->config.instruction_cache_on)
+            accelerator_clear_instructions(&model->accelerator);
+        if (value & DCRST && !model->config.data_cache_on)
+            accelerator_clear_data(&model->accelerator);
+    }
+    config_changed(model);
+    return 1;
+}

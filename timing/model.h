@@ -1,0 +1,111 @@
+/*
+ * The cycle count of one STM32F407. It does no I/O and knows nothing of the emulator, which tells
+ * it which blocks run and what interrupts them.
+ *
+ * A block is timed after it has run, when its probes and its successor are known, or in parts when
+ * a peripheral needs the time in the middle. Timing each instruction would be too slow, so the
+ * pipeline's results are remembered, keyed by everything that they depend on: the block, its
+ * outcomes, what the flash accelerator held, and the state that the pipeline was in.
+ */
+#ifndef TIMING_MODEL_H
+#define TIMING_MODEL_H
+
+#include "block.h"
+
+#define TIMING_API __attribute__((visibility("default")))
+
+enum fp_stacking {
+    STACKING_NONE,
+    STACKING_LAZY,
+    STACKING_IMMEDIATE
+};
+
+struct memo_entry {
+    uint64_t key;
+    uint64_t state_hash;
+    uint16_t cycles[CAUSES];
+    uint32_t total_cycles;
+    struct pipeline state;
+};
+
+struct timing_model;
+
+/* Told of everything that takes cycles, after they are counted. */
+struct observer {
+    void (*ran)(struct observer *, const struct block *, unsigned from, unsigned to,
+                const uint16_t cycles[CAUSES], uint32_t next_address);
+    void (*entered_exception)(struct observer *, unsigned number);
+    void (*left_exception)(struct observer *);
+    void (*reset)(struct observer *);
+    struct observer *next;
+};
+
+struct timing_model {
+    /* The emulator reads these three and writes the last. It stops at the deadline. */
+    uint64_t cycles;
+    uint64_t instructions;
+    uint64_t deadline;
+
+    struct block *running;
+    unsigned retired; /* of the running block */
+    uint32_t next_address;
+    const struct memo_entry *last; /* holds the pipeline's state */
+    uint64_t config_hash;
+    struct config config;
+    bool needs_attention; /* before the next block: see model_begin_block */
+    bool returning;
+    bool return_frame_is_extended;
+    bool fp_context_unsaved;
+    uint64_t idle_cycles;
+    const uint32_t *registers;
+    struct observer *observers;
+
+    union {
+        uint32_t probes[MAX_PROBES];
+        probe_group probe_groups[MAX_PROBES / PROBE_GROUP];
+    };
+    struct memo_entry unremembered;
+    struct accelerator accelerator;
+    struct block_table blocks;
+    struct memo_entry memo[8192];
+};
+
+/* `registers` are the emulator's R0 to R15. The model must start out zeroed. */
+void model_init(struct timing_model *model, const uint32_t *registers);
+
+/* Times what is left of the running block, given where execution went on. */
+void model_finish_block(struct timing_model *model, uint32_t next_address);
+
+void model_begin_block(struct timing_model *model, struct block *block);
+
+/* Times the running block up to and including the instruction at the PC. False if that was done. */
+bool model_retire_current(struct timing_model *model);
+
+/* Times `from` to `to` - 1 of a block, in retire.c. */
+void model_retire(struct timing_model *model, struct block *block, unsigned from, unsigned to,
+                  uint32_t next_address);
+
+/* Returns the pipeline's state for changing. Call model_state_changed afterwards. */
+struct pipeline *model_edit_state(struct timing_model *model);
+void model_state_changed(struct timing_model *model);
+
+/* Finishes the running block, when the emulator has left it. */
+TIMING_API void timing_settle(struct timing_model *model);
+
+/* The instruction at the PC did not happen after all. Its cycles stay spent. */
+TIMING_API void timing_abandon_block(struct timing_model *model);
+
+/* Cycles in which the core sleeps, and cycles in which a peripheral holds it up. */
+TIMING_API void timing_idle(struct timing_model *model, uint64_t cycles);
+TIMING_API void timing_stall(struct timing_model *model, uint64_t cycles);
+
+TIMING_API void timing_wake(struct timing_model *model);
+TIMING_API void timing_reset(struct timing_model *model);
+TIMING_API void timing_enter_exception(struct timing_model *model, uint32_t number,
+                                       uint32_t vector_address, enum fp_stacking stacking);
+TIMING_API void timing_return_from_exception(struct timing_model *model, int extended_frame);
+
+/* See config.c for the names. Returns 0 if there is no such setting. */
+TIMING_API int timing_configure(struct timing_model *model, const char *name, uint32_t value);
+
+#endif

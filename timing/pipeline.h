@@ -1,0 +1,138 @@
+/*
+ * The Cortex-M4's three stages and their buses, as the cycles in which things happen.
+ *
+ * A bus transfer has an address cycle and then a data cycle, which wait states lengthen; the next
+ * address may go out in the last data cycle. A word requested in cycle t is decoded in t + 2 and
+ * executes in t + 3. Loads and stores form their address in decode. Alignment penalties, branch
+ * costs and overlapping loads all follow from that and from the three-word fetch queue.
+ *
+ * This is a pure function of its inputs, so its results can be remembered (memo.h).
+ */
+#ifndef TIMING_PIPELINE_H
+#define TIMING_PIPELINE_H
+
+#include "accelerator.h"
+#include "instruction.h"
+
+enum cause {
+    CAUSE_EXECUTION,
+    CAUSE_MEMORY,
+    CAUSE_BRANCH,
+    CAUSE_FLASH,
+    CAUSES
+};
+
+enum {
+    QUEUE_WORDS = 3
+};
+
+/* What an instruction met when it ran. */
+struct outcome {
+    uint8_t region;
+    uint8_t extra_cycles; /* of a division, or of an unaligned access */
+    uint8_t flash_misses;
+    bool skipped;
+};
+
+/* What the last instruction lets the next one do. */
+enum predecessor {
+    AFTER_OTHER,
+    AFTER_NARROW_ALU,
+    AFTER_LOAD,
+    AFTER_STORE,
+    AFTER_SLOW_STORE,
+    AFTER_BRANCH,
+};
+
+/* Between calls, times are relative to the cycle in which the execute stage is next free. */
+struct pipeline {
+    uint32_t fp_pending;
+    uint32_t system_bus_taken; /* bit n: the address cycle n - SYSTEM_BUS_HISTORY */
+    struct queued_word {
+        int16_t requested;
+        int16_t ready;
+        int16_t flash_wait;
+    } queue[QUEUE_WORDS];
+    int16_t next_request;
+    int16_t flash_free;
+    int16_t prefetch_ready;
+    int16_t entered;
+    int16_t execute_free;
+    int16_t data_bus_free;
+    int16_t fp_free;
+    int16_t fp_ready;
+    int16_t written_ready;
+    uint16_t written;
+    uint8_t predecessor;
+    uint8_t data_region;
+};
+
+/* Instructions that ran one after the other. */
+struct segment {
+    const struct instruction *instructions;
+    const struct outcome *outcomes;
+    unsigned count;
+    bool branch_taken;
+    /* A `line_source` for each flash line that the fetch unit entered; null without wait states. */
+    const uint8_t *line_sources;
+};
+
+struct passage {
+    struct pipeline *pipeline;
+    const struct config *config;
+    enum region code_region;
+    const uint8_t *line_sources;
+    /* Set when a fetch had to wait for a prefetch. */
+    bool prefetch_was_late;
+};
+
+/* Adds the segment's cycles to `cycles`. Returns whether a fetch had to wait for a prefetch. */
+bool pipeline_run(struct pipeline *pipeline, const struct config *config,
+                  const struct segment *segment, uint16_t cycles[CAUSES]);
+
+/* Lets cycles pass in which nothing executes. */
+void pipeline_wait(struct pipeline *pipeline, uint64_t cycles);
+
+/* Empties the queue, so that the next instruction, wherever it is, can execute without delay. */
+void pipeline_redirect(struct pipeline *pipeline);
+
+/* The fetch unit, in fetch.c. */
+enum {
+    SYSTEM_BUS_HISTORY = 8,
+    FETCH_TO_EXECUTE = 3
+};
+void fetch_branch(struct pipeline *pipeline, int cycle);
+void fetch_fill(struct passage *passage, uint32_t target);
+void fetch_consume(struct passage *passage, const struct instruction *instruction, int cycle);
+void fetch_speculate(struct passage *passage, int cycle);
+
+/* Loads and stores, in load_store.c. */
+int load_store_earliest(const struct passage *passage, const struct instruction *instruction,
+                        const struct outcome *outcome);
+int load_store_execute(struct passage *passage, const struct instruction *instruction,
+                       const struct outcome *outcome);
+
+static inline int later(int a, int b)
+{
+    return a > b ? a : b;
+}
+
+static inline int sooner(int a, int b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint32_t system_bus_slot(int cycle)
+{
+    unsigned bit = cycle + SYSTEM_BUS_HISTORY;
+
+    return bit < 32 ? 1u << bit : 0;
+}
+
+/* The last word in the queue when the instruction at `address` is at its head. */
+static inline uint32_t queue_tail_address(uint32_t address)
+{
+    return (address & ~3u) + 4 * (QUEUE_WORDS - 1);
+}
+
+#endif

@@ -1,0 +1,170 @@
+#include "tlib/attach.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+#include "tlib/translator.h"
+
+enum {
+    REPEATABLE_READS = 4
+};
+
+struct attachment {
+    struct timing_model model; /* first, so that one pointer serves for both */
+    struct translator tlib;
+    bus_access *access;
+    bool read_is_repeatable;
+    unsigned repeatable_count;
+    struct {
+        uint32_t address;
+        uint32_t size_bytes;
+        uint64_t value;
+    } repeatable[REPEATABLE_READS];
+};
+
+/* tlib's callbacks carry no context. */
+static __thread struct attachment *running;
+
+static uint32_t enter_block(void *translated, struct block *block, struct timing_model *model)
+{
+    const struct translator *tlib = &((struct attachment *)model)->tlib;
+
+    model_finish_block(model, block->address);
+    if (model->cycles >= model->deadline)
+        tlib->request_return();
+    uint32_t refused = tlib->prepare_block(translated);
+    if (!refused)
+        model_begin_block(model, block);
+    return refused;
+}
+
+static void on_translation(uint64_t address, uint32_t size_bytes, uint32_t flags)
+{
+    (void)address, (void)size_bytes, (void)flags;
+    instrument_block(&running->tlib, &running->model, enter_block);
+}
+
+/* True while translated code runs. Between blocks, the PC is not that of a load or store in one. */
+static enum access_origin count_access(struct timing_model *model)
+{
+    const struct block *block = model->running;
+
+    if (!block)
+        return ORIGIN_EXCEPTION_FRAME;
+    return model_retire_current(model) ? ORIGIN_INSTRUCTION : ORIGIN_REST_OF_INSTRUCTION;
+}
+
+static uint64_t read_bus(uint32_t address, uint32_t size_bytes)
+{
+    struct attachment *self = running;
+    enum access_origin origin = count_access(&self->model);
+
+    if (self->model.cycles >= self->model.deadline)
+        self->repeatable_count = 0;
+    for (unsigned i = 0; i < self->repeatable_count; i++) {
+        if (self->repeatable[i].address == address && self->repeatable[i].size_bytes == size_bytes)
+            return self->repeatable[i].value;
+    }
+    self->read_is_repeatable = false;
+    uint64_t value = self->access(address, 0, size_bytes, false, origin);
+    if (!self->read_is_repeatable) {
+        self->repeatable_count = 0;
+    } else if (self->repeatable_count < REPEATABLE_READS) {
+        unsigned at = self->repeatable_count++;
+
+        self->repeatable[at].address = address;
+        self->repeatable[at].size_bytes = size_bytes;
+        self->repeatable[at].value = value;
+    }
+    return value;
+}
+
+static void write_bus(uint32_t address, uint64_t value, uint32_t size_bytes)
+{
+    running->repeatable_count = 0;
+    running->access(address, value, size_bytes, true, count_access(&running->model));
+}
+
+#define BUS_CALLBACKS(width, size_bytes)                                                           \
+    static uint64_t read_##width(uint64_t address, uint64_t state)                                 \
+    {                                                                                              \
+        (void)state;                                                                               \
+        return read_bus(address, size_bytes);                                                      \
+    }                                                                                              \
+    static void write_##width(uint64_t address, uint64_t value, uint64_t state)                    \
+    {                                                                                              \
+        (void)state;                                                                               \
+        write_bus(address, value, size_bytes);                                                     \
+    }
+BUS_CALLBACKS(Byte, 1)
+BUS_CALLBACKS(Word, 2)
+BUS_CALLBACKS(DoubleWord, 4)
+BUS_CALLBACKS(QuadWord, 8)
+
+#define READER(width)                                                                              \
+    {"renode_external_attach__FuncUInt64UInt64UInt64__Read" #width "FromBus", read_##width}
+#define WRITER(width)                                                                              \
+    {"renode_external_attach__ActionUInt64UInt64UInt64__Write" #width "ToBus", write_##width}
+
+/* Functions of the library, and what each is called with. */
+static const struct {
+    const char *setter;
+    void *value;
+} hooks[] = {
+    READER(Byte),
+    READER(Word),
+    READER(DoubleWord),
+    READER(QuadWord),
+    WRITER(Byte),
+    WRITER(Word),
+    WRITER(DoubleWord),
+    WRITER(QuadWord),
+    {"renode_external_attach__ActionUInt64UInt32UInt32__LogDisassembly", on_translation},
+    {"tlib_set_on_block_translation_enabled", (void *)1},
+};
+
+struct attachment *timing_attach(void *library, bus_access *access, const char **missing)
+{
+    struct attachment *self = calloc(1, sizeof *self);
+
+    if (!self)
+        abort();
+    *missing = translator_open(&self->tlib, library);
+    for (size_t i = 0; !*missing && i < sizeof hooks / sizeof *hooks; i++) {
+        void (*set)(void *) = dlsym(library, hooks[i].setter);
+
+        if (set)
+            set(hooks[i].value);
+        else
+            *missing = hooks[i].setter;
+    }
+    if (*missing) {
+        free(self);
+        return NULL;
+    }
+    self->access = access;
+    model_init(&self->model, self->tlib.register_pointer(0));
+    return self;
+}
+
+void timing_detach(struct attachment *self)
+{
+    block_table_free(&self->model.blocks);
+    free(self);
+}
+
+struct timing_model *timing_model_of(struct attachment *self)
+{
+    return &self->model;
+}
+
+void timing_begin_run(struct attachment *self)
+{
+    running = self;
+    self->repeatable_count = 0;
+}
+
+void timing_mark_read_repeatable(struct attachment *self)
+{
+    self->read_is_repeatable = true;
+}

@@ -1,0 +1,221 @@
+/*
+ * Renode's hooks show neither data addresses nor operands, or cost a call for each. So the probes
+ * are plain stores, added to a block's intermediate code before tlib compiles it.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "tlib/translator.h"
+
+struct operation {
+    uint32_t code;
+    unsigned argument_count;
+    const uint64_t *arguments;
+};
+
+struct rewrite {
+    const struct translator *tlib;
+    struct timing_model *model;
+    /* A copy of the original code. */
+    struct operation *operations;
+    unsigned count;
+    /* Temporaries that the original does not use. */
+    uint64_t pointer, second_pointer, flag;
+};
+
+/* A call's arguments: counts, results, parameters, the function, flags, and their own number. */
+static unsigned call_results(const struct operation *call)
+{
+    return call->arguments[0] >> 16;
+}
+
+static uint64_t call_parameter(const struct operation *call, unsigned index)
+{
+    return call->arguments[1 + call_results(call) + index];
+}
+
+static unsigned count_arguments(const struct translator *tlib, uint32_t code,
+                                const uint64_t *arguments)
+{
+    if (code == tlib->code.call)
+        return 3 + (arguments[0] >> 16) + (arguments[0] & 0xFFFF);
+    return code == tlib->code.nopn ? arguments[0] : tlib->definitions[code].arguments;
+}
+
+/* The function's address is loaded just before its call. */
+static bool calls(const struct rewrite *r, unsigned at, const void *function)
+{
+    return at > 0 && r->operations[at].code == r->tlib->code.call &&
+           r->operations[at - 1].code == r->tlib->code.movi_i64 &&
+           r->operations[at - 1].arguments[1] == (uintptr_t)function;
+}
+
+static void emit(const struct rewrite *r, struct operation operation)
+{
+    *(*r->tlib->operations_end)++ = operation.code;
+    memcpy(*r->tlib->arguments_end, operation.arguments,
+           operation.argument_count * sizeof(uint64_t));
+    *r->tlib->arguments_end += operation.argument_count;
+}
+
+#define EMIT(r, name, ...)                                                                         \
+    emit(r, (struct operation){r->tlib->code.name,                                                 \
+                               sizeof((uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t),               \
+                               (uint64_t[]){__VA_ARGS__}})
+
+static void emit_probe(const struct rewrite *r, unsigned slot, uint64_t temporary)
+{
+    EMIT(r, movi_i64, r->pointer, (uintptr_t)r->model->probes);
+    EMIT(r, st_i32, temporary, r->pointer, slot * sizeof(uint32_t));
+}
+
+static void emit_flag(const struct rewrite *r, unsigned slot, bool value)
+{
+    EMIT(r, movi_i32, r->flag, value);
+    emit_probe(r, slot, r->flag);
+}
+
+/* Returns the operation after which a conditional instruction is known to execute. */
+static unsigned end_of_condition(const struct rewrite *r, unsigned from, unsigned to)
+{
+    uint64_t skip_label = UINT64_MAX; /* the first label that the instruction made */
+    unsigned last_test = from;
+
+    for (unsigned at = from; at < to; at++) {
+        const struct operation *operation = &r->operations[at];
+
+        if (operation->code == r->tlib->code.brcond_i32 && operation->arguments[3] <= skip_label) {
+            skip_label = operation->arguments[3];
+            last_test = at;
+        }
+    }
+    /* Conditions made of two tests join again at a label of their own. */
+    const struct operation *next = &r->operations[last_test + 1];
+    return last_test + (last_test + 1 < to && next->code == r->tlib->code.set_label &&
+                        next->arguments[0] != skip_label);
+}
+
+static void rewrite_instruction(const struct rewrite *r, const struct instruction *instruction,
+                                struct probe_slots slots, unsigned from, unsigned to)
+{
+    const struct translator *tlib = r->tlib;
+    unsigned condition_end = slots.executed != NO_PROBE ? end_of_condition(r, from, to) : to;
+    /* tlib checks for an exception after every helper, but those of integer code raise none. */
+    bool may_raise = instruction->kind == KIND_SYSTEM ||
+                     instruction->traits & TRAIT_FLOATING_POINT || may_branch(instruction);
+
+    for (unsigned at = from; at < to; at++) {
+        struct operation operation = r->operations[at];
+
+        if (slots.value != NO_PROBE && operation.code >= tlib->code.qemu_ld8u &&
+            operation.code <= tlib->code.qemu_st64) {
+            emit_probe(r, slots.value, operation.arguments[1]);
+            slots.value = NO_PROBE;
+        } else if (slots.value != NO_PROBE &&
+                   (calls(r, at, tlib->signed_divide) || calls(r, at, tlib->unsigned_divide))) {
+            emit_probe(r, slots.value, call_parameter(&operation, 0));
+            emit_probe(r, slots.value + 1, call_parameter(&operation, 1));
+        }
+        if (may_raise || !calls(r, at, tlib->exit_check))
+            emit(r, operation);
+        if (at == from && slots.executed != NO_PROBE)
+            emit_flag(r, slots.executed, false);
+        if (at == condition_end)
+            emit_flag(r, slots.executed, true);
+    }
+}
+
+static void rewrite_header(const struct rewrite *r, unsigned to, struct block *block, void *enter)
+{
+    for (unsigned at = 0; at < to; at++) {
+        const struct operation *call = &r->operations[at];
+
+        if (!calls(r, at, r->tlib->prepare_block)) {
+            emit(r, *call);
+            continue;
+        }
+        uint64_t result = call->arguments[1], function = call_parameter(call, 1);
+        EMIT(r, movi_i64, function, (uintptr_t)enter);
+        EMIT(r, movi_i64, r->pointer, (uintptr_t)block);
+        EMIT(r, movi_i64, r->second_pointer, (uintptr_t)r->model);
+        EMIT(r, call, 1 << 16 | 4, result, call_parameter(call, 0), r->pointer, r->second_pointer,
+             function, call_parameter(call, 2), 8);
+    }
+}
+
+/* tlib hands out freed temporaries first, which may be live where a probe goes. */
+static uint64_t unused_temporary(int (*allocate)(int), uint64_t highest_used)
+{
+    uint64_t temporary;
+
+    while ((temporary = allocate(false)) <= highest_used)
+        ;
+    return temporary;
+}
+
+static void split_operations(struct rewrite *r, const uint64_t *arguments)
+{
+    const struct translator *tlib = r->tlib;
+    uint64_t highest_temporary = 0;
+
+    for (unsigned at = 0; at < r->count; at++) {
+        uint32_t code = (*tlib->generator)->operations[at];
+        struct operation operation = {code, count_arguments(tlib, code, arguments), arguments};
+        bool is_call = code == tlib->code.call;
+        unsigned outputs = is_call ? call_results(&operation) : tlib->definitions[code].outputs;
+
+        for (unsigned i = 0; i < outputs; i++) {
+            if (arguments[is_call + i] > highest_temporary)
+                highest_temporary = arguments[is_call + i];
+        }
+        r->operations[at] = operation;
+        arguments += operation.argument_count;
+    }
+    r->pointer = unused_temporary(tlib->new_temporary_64, highest_temporary);
+    r->second_pointer = unused_temporary(tlib->new_temporary_64, highest_temporary);
+    r->flag = unused_temporary(tlib->new_temporary_32, highest_temporary);
+}
+
+static struct instruction decode_at(const struct translator *tlib, const struct operation *start)
+{
+    uint32_t address = start->arguments[0];
+    uint16_t first = tlib->read_halfword(address);
+
+    return decode(address, first, is_wide(first) ? tlib->read_halfword(address + 2) : 0,
+                  start->arguments[1]);
+}
+
+void instrument_block(const struct translator *tlib, struct timing_model *model,
+                      uint32_t (*enter)(void *, struct block *, struct timing_model *))
+{
+    struct code_generator *generator = *tlib->generator;
+    size_t argument_bytes = (*tlib->arguments_end - generator->arguments) * sizeof(uint64_t);
+    struct rewrite r = {tlib, model, .count = *tlib->operations_end - generator->operations};
+    struct instruction instructions[MAX_BLOCK_INSTRUCTIONS];
+    unsigned starts[MAX_BLOCK_INSTRUCTIONS + 1], count = 0;
+    uint64_t *arguments = malloc(argument_bytes + r.count * sizeof *r.operations);
+
+    if (!arguments)
+        abort();
+    r.operations = (struct operation *)((char *)arguments + argument_bytes);
+    split_operations(&r, memcpy(arguments, generator->arguments, argument_bytes));
+    for (unsigned at = 0; at < r.count; at++) {
+        if (r.operations[at].code == tlib->code.insn_start) {
+            instructions[count] = decode_at(tlib, &r.operations[at]);
+            starts[count++] = at;
+        }
+    }
+    starts[count] = r.count;
+
+    /* A block that starts on a breakpoint has no instructions. */
+    if (count > 0) {
+        struct block *block = block_find_or_add(&model->blocks, instructions, count);
+
+        *tlib->operations_end = generator->operations;
+        *tlib->arguments_end = generator->arguments;
+        rewrite_header(&r, starts[0], block, enter);
+        for (unsigned i = 0; i < count; i++)
+            rewrite_instruction(&r, &instructions[i], block->slots[i], starts[i], starts[i + 1]);
+    }
+    free(arguments);
+}

@@ -1,0 +1,53 @@
+#include "tlib/translator.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+static bool find_operation(const struct translator *translator, size_t count, const char *name,
+                           uint32_t *code)
+{
+    for (*code = 0; *code < count; ++*code) {
+        if (strcmp(translator->definitions[*code].name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+const char *translator_open(struct translator *translator, void *library)
+{
+    const size_t *operation_count;
+
+#define SYMBOL(target, name)                                                                       \
+    if (!(target = dlsym(library, name)))                                                          \
+    return name
+    SYMBOL(translator->generator, "tcg");
+    SYMBOL(translator->operations_end, "gen_opc_ptr");
+    SYMBOL(translator->arguments_end, "gen_opparam_ptr");
+    SYMBOL(translator->definitions, "tcg_op_defs");
+    SYMBOL(operation_count, "tcg_op_defs_max");
+    SYMBOL(translator->new_temporary_32, "tcg_temp_new_internal_i32");
+    SYMBOL(translator->new_temporary_64, "tcg_temp_new_internal_i64");
+    SYMBOL(translator->prepare_block, "helper_prepare_block_for_execution");
+    SYMBOL(translator->read_halfword, "lduw_phys");
+    SYMBOL(translator->request_return, "tlib_set_return_request");
+    SYMBOL(translator->register_pointer, "get_reg_pointer_32");
+    SYMBOL(translator->exit_check, "helper_try_exit_cpu_loop");
+    SYMBOL(translator->signed_divide, "helper_sdiv");
+    SYMBOL(translator->unsigned_divide, "helper_udiv");
+
+#define OPERATION(name)                                                                            \
+    if (!find_operation(translator, *operation_count, #name, &translator->code.name))              \
+    return #name
+    OPERATION(call);
+    OPERATION(insn_start);
+    OPERATION(set_label);
+    OPERATION(brcond_i32);
+    OPERATION(movi_i32);
+    OPERATION(movi_i64);
+    OPERATION(st_i32);
+    OPERATION(nopn);
+    OPERATION(qemu_ld8u);
+    OPERATION(qemu_st8);
+    OPERATION(qemu_st64);
+    return NULL;
+}

@@ -1,0 +1,56 @@
+/*
+ * The parts of tlib, Renode's translator, that the model uses. Each CPU has its own copy of that
+ * library. The layouts are those of Renode 1.16.1 on x86-64.
+ */
+#ifndef TIMING_TRANSLATOR_H
+#define TIMING_TRANSLATOR_H
+
+#include "model.h"
+
+/* Intermediate code is two parallel arrays: operations, and all their arguments. */
+struct code_generator {
+    void *context;
+    uint8_t *operations;
+    uint64_t *arguments;
+};
+
+struct operation_definition {
+    const char *name;
+    uint8_t outputs, inputs, constants, arguments;
+    uint8_t flags;
+    void *constraints;
+    void *order;
+};
+
+struct translator {
+    struct code_generator **generator;
+    uint8_t **operations_end;
+    uint64_t **arguments_end;
+    const struct operation_definition *definitions;
+    int (*new_temporary_32)(int is_local);
+    int (*new_temporary_64)(int is_local);
+    uint32_t (*prepare_block)(void *translated);
+    uint32_t (*read_halfword)(uint32_t address);
+    void (*request_return)(void);
+    uint32_t *(*register_pointer)(int number);
+    void *exit_check;
+    void *signed_divide;
+    void *unsigned_divide;
+    /* Operation codes, found by name. */
+    struct {
+        uint32_t call, insn_start, set_label, brcond_i32, movi_i32, movi_i64, st_i32, nopn;
+        uint32_t qemu_ld8u, qemu_st8, qemu_st64;
+    } code;
+};
+
+/* Fills in `translator` from the loaded library. Returns the name that it lacks, or null. */
+const char *translator_open(struct translator *translator, void *library);
+
+/*
+ * Rewrites the intermediate code of the block that is being translated, so that it fills the
+ * model's probes, and starts by calling `enter` where it called tlib's `prepare_block`.
+ */
+void instrument_block(const struct translator *translator, struct timing_model *model,
+                      uint32_t (*enter)(void *translated, struct block *, struct timing_model *));
+
+#endif
