@@ -7,8 +7,10 @@ from pqrig.energy.hardware import load_hardware
 from pqrig.energy.history import History
 from pqrig.energy.meter import EnergyMeter
 from pqrig.energy.settings import BatterySettings
+from pqrig.events import node as log
 from pqrig.events.board import McuState
 from pqrig.events.modem import ModemState, RadioActivity
+from pqrig.events.network import MqttPacket
 
 MS = 10**6
 LOSSLESS = {"cell": "ideal", "regulator": "ideal", "board_current": "0 A"}
@@ -82,3 +84,73 @@ def test_a_long_history_keeps_its_total_and_its_pulses():
     assert len(trace.end_s) <= 400
     assert sum(amperes > 0.49 for amperes in trace.current_a) == 50
     assert history.energy_until_j(1000 * 10**9) == pytest.approx(3 * (0.999 + 0.5))
+
+
+def test_a_wifi_peak_browns_out_a_part_full_cell_until_it_is_replaced():
+    meter = meter_for(cell="li-socl2", regulator="tlv755p", charge="10 %")
+    meter.observe(mcu(0))
+    meter.observe(modem(0, "boot"))
+    assert not meter.supply(300 * MS, 0).browned_out
+    meter.observe(modem(300, "associating"))
+    meter.observe(modem(301, "off"))
+    assert meter.supply(5000 * MS, 0).browned_out
+    meter.set_charge(1.0)
+    meter.observe(modem(5000, "associating"))
+    assert not meter.supply(5001 * MS, 0).browned_out
+    assert meter.finish(6000 * MS, 0).browned_out_s == 0.3
+
+
+def test_readings_follow_the_load_the_charge_and_a_bench_supply():
+    meter = meter_for(cell="li-ion", capacity="1 mAh")
+    meter.observe(mcu(0))
+    meter.observe(modem(0, "listening"))
+    full = meter.supply(0, 0)
+    assert full.current_a == pytest.approx(0.040 + 0.098)
+    assert full.battery_v == pytest.approx(4.032 - 0.138 * 0.15)
+    later = meter.supply(10_000 * MS, 10_000 * MS)
+    assert later.charge == pytest.approx(1 - 1.38 / 3.6, abs=1e-4)
+    assert later.battery_v == pytest.approx(3.67, abs=0.01)
+    meter.hold_voltage(3.1)
+    assert meter.supply(10_001 * MS, 10_001 * MS).battery_v == pytest.approx(3.1)
+
+
+def test_messages_in_flight_together_share_the_energy():
+    def at(time_ms, kind, **fields):
+        return kind(time_ns=time_ms * MS, node="n", **fields)
+
+    meter = meter_for()
+    for event in [
+        mcu(0),
+        at(100, log.Queued, seq=1, criticality="low", payload_bytes=50),
+        at(100, log.Signing, seq=1, algorithm="ml-dsa-44", e=0, m=0, t=0, r=0, cycles=0),
+        at(150, log.Signed, seq=1, algorithm="ml-dsa-44", key_id=0, cycles=0, message_bytes=1),
+        at(200, log.Queued, seq=2, criticality="low", payload_bytes=50),
+        at(400, log.Delivered, seq=1),
+        at(450, log.Dropped, seq=2, reason="expired"),
+    ]:
+        meter.observe(event)
+    energy = meter.finish(1000 * MS, 1000 * MS)
+    watts = energy.energy_j
+    assert [m.energy_j / watts for m in energy.messages] == pytest.approx([0.2, 0.15])
+    assert list(energy.by_algorithm) == ["ml-dsa-44"]
+    assert energy.by_algorithm["ml-dsa-44"].mean_signing_j == pytest.approx(0.05 * watts)
+
+
+def test_other_firmware_is_billed_from_publish_to_acknowledgement():
+    packet = {"node": "n", "broker": "b", "connection": 1, "size_bytes": 9, "packet_id": 7}
+    meter = meter_for()
+    for event in [
+        mcu(0),
+        MqttPacket(
+            time_ns=300 * MS,
+            direction="to_broker",
+            type="PUBLISH",
+            qos=1,
+            first_sent_ns=100 * MS,
+            **packet,
+        ),
+        MqttPacket(time_ns=350 * MS, direction="from_broker", type="PUBACK", **packet),
+    ]:
+        meter.observe(event)
+    energy = meter.finish(1000 * MS, 0)
+    assert energy.by_algorithm["unknown"].mean_j == pytest.approx(energy.energy_j / 4)

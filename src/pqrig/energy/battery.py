@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from pqrig.energy.hardware import Hardware
-from pqrig.energy.states import State
+from pqrig.energy.states import McuLoad, State
 
 #: Currents and the voltage are worked out again when the charge has moved by this much.
 _REPRICE_STEP = 0.0005
@@ -29,6 +29,8 @@ class Battery:
         self._currents_a: dict[State, dict[str, float]] = {}
         self._overheads_a = {name: float(a) for name, a in self.hardware.overheads_a().items()}
         self.open_circuit_v = float(self.hardware.open_circuit_v(self.charge))
+        self.resistance_ohm = float(self.hardware.resistance_ohm(self.charge))
+        self._sustained: dict[tuple[McuLoad, bool], bool] = {}
 
     def currents_a(self, state: State) -> dict[str, float]:
         """Return the battery current that is due to the MCU, the modem and each overhead."""
@@ -38,8 +40,17 @@ class Battery:
             self._currents_a[state] |= self._overheads_a
         return self._currents_a[state]
 
-    def needed_c(self, dwell: Mapping[State, float]) -> float:
-        return sum(sum(self.currents_a(state).values()) * s for state, s in dwell.items())
+    def terminal_a(self, state: State) -> float:
+        """Return the current at the terminals, which self-discharge does not pass."""
+        currents_a = self.currents_a(state)
+        return sum(currents_a.values()) - currents_a["self_discharge"]
+
+    def sustains(self, mcu: McuLoad, *, radio: bool) -> bool:
+        """Say whether the rail holds up under the MCU and, with `radio`, a burst of the modem."""
+        if (mcu, radio) not in self._sustained:
+            holds = self.hardware.sustains(self.charge, mcu, radio=radio)
+            self._sustained[mcu, radio] = bool(holds)
+        return self.charge > 0 and self._sustained[mcu, radio]
 
     def drain(self, dwell: Mapping[State, float]) -> tuple[float, float]:
         """Let the time pass, and return the charge and the energy that it took."""

@@ -11,12 +11,14 @@ from pathlib import Path
 
 import numpy as np
 
-from pqrig.energy.figures import Values, Variation
+from pqrig.energy.figures import Curve, Values, Variation
 from pqrig.energy.loads import DATASHEET_C, Loads
 from pqrig.energy.parts import Calibration, Cell, Mcu, Modem, Regulator, load_part
 from pqrig.energy.settings import BatterySettings
 from pqrig.energy.states import McuLoad, State
 from pqrig.errors import InputError
+
+_LEAST_GAUGE_STEP_MV = 10
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,23 @@ class Hardware:
 
     def at_temperature(self, temperature_c: float) -> "Hardware":
         return replace(self, loads=replace(self.loads, temperature_c=temperature_c))
+
+    def on_bench_supply(self, volts: float) -> "Hardware":
+        def level(value: float) -> Curve[float]:
+            return Curve[float](at=(0, 100), values=(value, value), source="assumed")
+
+        curves = {"voltage": level(max(volts, 1e-3) / self._series), "resistance": level(0)}
+        return replace(self, cell=self.cell.model_copy(update=curves))
+
+    def gauge_curve_mv(self) -> tuple[int, ...]:
+        """Return voltages at evenly spaced charges, from which firmware can tell the charge.
+
+        They rise strictly, and a battery whose voltage never falls reads as full.
+        """
+        curve_mv = [round(float(self.open_circuit_v(step / 10)) * 1000) for step in range(11)]
+        for step in reversed(range(10)):
+            curve_mv[step] = min(curve_mv[step], curve_mv[step + 1] - _LEAST_GAUGE_STEP_MV)
+        return tuple(curve_mv)
 
     @property
     def capacity_c(self) -> Values:

@@ -2,15 +2,21 @@
 
 from collections import defaultdict
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from pqrig.energy.battery import Battery
 from pqrig.energy.hardware import Hardware
 from pqrig.energy.history import CurrentTrace, History
+from pqrig.energy.ledger import FunctionEnergy, Ledger, MessageEnergy, MessageTotals
+from pqrig.energy.states import RADIO_LOADS, State
 from pqrig.energy.timeline import Segment, Timeline, dwell_of
 from pqrig.events.base import Event
+from pqrig.events.board import McuState
+from pqrig.events.modem import ModemState, RadioActivity
 
 TRACE_STEPS = 1000
+#: A node that stays in one state still drains its battery.
+_LONGEST_UNSETTLED_NS = 10**9
 
 
 @dataclass(frozen=True)
@@ -23,12 +29,26 @@ class NodeEnergy:
     mean_current_a: float
     harvested_j: float
     battery_left: float
+    #: When the supply first failed, if it did.
+    browned_out_s: float | None
     by_state_j: dict[str, float]
     time_in_state_s: dict[str, float]
+    messages: list[MessageEnergy]
+    by_algorithm: dict[str, MessageTotals]
+    functions: dict[str, FunctionEnergy]
     trace: CurrentTrace
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"trace": self.trace._asdict()}
+
+
+class Supply(NamedTuple):
+    """What a divider across the battery, and an INA219 in series with it, would read."""
+
+    battery_v: float
+    current_a: float
+    charge: float
+    browned_out: bool
 
 
 class EnergyMeter:
@@ -36,12 +56,47 @@ class EnergyMeter:
 
     def __init__(self, hardware: Hardware) -> None:
         self._battery = Battery(hardware)
+        self._unforced = hardware
+        self._held_v: float | None = None
         self._timeline = Timeline()
         self._history = History()
+        self._ledger = Ledger(self._history.energy_until_j)
         self._time_in_state_s: dict[str, float] = defaultdict(float)
+        #: The load under which the supply failed, until it could bear it again.
+        self._too_heavy: State | None = None
+        self._browned_out_s: float | None = None
 
     def observe(self, event: Event) -> None:
-        self._drain(self._timeline.observe(event))
+        self._ledger.observe(event)
+        if isinstance(event, McuState | ModemState | RadioActivity):
+            self._drain(self._timeline.observe(event))
+            self._check_supply(event.time_ns)
+
+    def supply(self, now_ns: int, active_ns: int) -> Supply:
+        """Return the readings at a time no earlier than the last event."""
+        battery, timeline = self._battery, self._timeline
+        if now_ns - timeline.settled_ns > _LONGEST_UNSETTLED_NS:
+            self._drain(timeline.settle(now_ns, active_ns))
+        self._check_supply(now_ns)
+        current_a = battery.terminal_a(State(timeline.mcu, timeline.modem_at(now_ns)))
+        battery_v = max(battery.open_circuit_v - current_a * battery.resistance_ohm, 0.0)
+        return Supply(battery_v, current_a, battery.charge, self._too_heavy is not None)
+
+    def set_charge(self, charge: float) -> None:
+        """Set the share of the capacity that is left, from 0 to 1."""
+        self._battery.charge = charge
+        self._battery.reprice()
+
+    def set_temperature(self, temperature_c: float) -> None:
+        self._unforced = self._unforced.at_temperature(temperature_c)
+        self.hold_voltage(self._held_v)
+
+    def hold_voltage(self, volts: float | None) -> None:
+        """Put a bench supply in the battery's place or, with None, the battery back."""
+        self._held_v = volts
+        hardware = self._unforced
+        self._battery.hardware = hardware if volts is None else hardware.on_bench_supply(volts)
+        self._battery.reprice()
 
     def finish(self, now_ns: int, active_ns: int) -> NodeEnergy:
         """Return the totals so far, given the machine's `Step.active_ns`. The run may go on."""
@@ -54,8 +109,12 @@ class EnergyMeter:
             mean_current_a=history.charge_c / duration_s if duration_s else 0.0,
             harvested_j=self._battery.harvested_j,
             battery_left=self._battery.charge,
+            browned_out_s=self._browned_out_s,
             by_state_j=dict(sorted(self._battery.energy_j.items())),
             time_in_state_s=dict(sorted(self._time_in_state_s.items())),
+            messages=self._ledger.messages(),
+            by_algorithm=self._ledger.by_algorithm(),
+            functions=self._ledger.functions(),
             trace=history.trace(TRACE_STEPS),
         )
 
@@ -66,3 +125,11 @@ class EnergyMeter:
             for state, seconds in dwell.items():
                 for name in state.names:
                     self._time_in_state_s[name] += seconds
+        self._ledger.settle(self._timeline.settled_ns)
+
+    def _check_supply(self, now_ns: int) -> None:
+        load = self._too_heavy or State(self._timeline.mcu, self._timeline.modem_at(now_ns))
+        holds = self._battery.sustains(load.mcu, radio=load.modem in RADIO_LOADS)
+        self._too_heavy = None if holds else load
+        if not holds and self._browned_out_s is None:
+            self._browned_out_s = now_ns / 1e9

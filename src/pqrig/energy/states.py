@@ -8,6 +8,8 @@ from pqrig.events.modem import ModemMode
 
 ModemLoad: TypeAlias = ModemMode | Literal["transmit", "receive"]
 MODEM_LOADS: tuple[ModemLoad, ...] = (*get_args(ModemMode), "transmit", "receive")
+#: Those in which the modem transmits, and so draws its peak.
+RADIO_LOADS: tuple[ModemLoad, ...] = ("associating", "dhcp", "transmit")
 
 
 class McuLoad(NamedTuple):

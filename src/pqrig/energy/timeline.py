@@ -49,11 +49,10 @@ class Timeline:
         self._air: deque[tuple[int, ModemLoad]] = deque()  # until when, and doing what
         self._now_ns = 0
         self._waiting: list[tuple[int, int, ModemLoad]] = []
-        self._waiting_ns: dict[ModemLoad, int] = {}
 
-    @property
-    def modem(self) -> ModemLoad:
-        return self._air[0][1] if self._air else self._mode
+    def modem_at(self, now_ns: int) -> ModemLoad:
+        """Return the modem's load at a time no earlier than the last event."""
+        return next((load for until_ns, load in self._air if until_ns > now_ns), self._mode)
 
     def observe(self, event: Event) -> list[Segment]:
         """Return the segments that this event settles."""
@@ -80,16 +79,9 @@ class Timeline:
             Segment(start_ns, end_ns, State(self.mcu, modem), busy)
             for start_ns, end_ns, modem in self._waiting
         ]
-        self._waiting, self._waiting_ns = [], {}
+        self._waiting = []
         self.settled_ns, self._active_ns = self._now_ns, active_ns
         return segments
-
-    def unsettled(self, now_ns: int, active_ns: int) -> Dwell:
-        """Estimate the time in each state since `settled_ns`, and change nothing."""
-        now_ns = max(now_ns, self._now_ns)
-        busy = self._busy(now_ns, active_ns)
-        lengths_ns = [*self._waiting_ns.items(), (self._mode, now_ns - self._now_ns)]
-        return dwell_of(Segment(0, ns, State(self.mcu, modem), busy) for modem, ns in lengths_ns)
 
     def _busy(self, now_ns: int, active_ns: int) -> float:
         elapsed_ns = now_ns - self.settled_ns
@@ -98,12 +90,11 @@ class Timeline:
     def _advance(self, until_ns: int) -> None:
         while self._air and self._air[0][0] <= until_ns:
             self._extend(*self._air.popleft())
-        self._extend(until_ns, self.modem)
+        self._extend(until_ns, self.modem_at(until_ns))
 
     def _extend(self, end_ns: int, modem: ModemLoad) -> None:
         if end_ns > self._now_ns:
             self._waiting.append((self._now_ns, end_ns, modem))
-            self._waiting_ns[modem] = self._waiting_ns.get(modem, 0) + end_ns - self._now_ns
             self._now_ns = end_ns
 
 
