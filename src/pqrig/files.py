@@ -1,9 +1,11 @@
 """Reads files as editors and spreadsheets save them, and writes files whole or not at all."""
 
 import codecs
+import json
 import os
 import secrets
 import shutil
+import tempfile
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -59,6 +61,19 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: nested too deeply; flatten the TOML") from error
 
 
+def read_json(path: Path) -> dict[str, Any]:
+    """Return the object in a file of `--json` output, which may have progress lines around it."""
+    text = read_text(path)
+    lines = ("" if line.startswith("pqrig: ") else line for line in text.split("\n"))
+    try:
+        document = json.loads("\n".join(lines))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid JSON ({error}); save it again") from error
+    if not isinstance(document, dict):
+        raise InputError(f"{path}: holds no JSON object; check that it is the right file")
+    return document
+
+
 def write_atomically(path: Path, content: str | bytes, *, private: bool = False) -> None:
     """Write a file so that readers see the old content or the new, creating its folder.
 
@@ -73,6 +88,17 @@ def write_atomically(path: Path, content: str | bytes, *, private: bool = False)
     except OSError as error:
         raise InputError(
             f"{path}: cannot write it ({error.strerror}); choose another path"
+        ) from error
+
+
+def check_writable(folder: Path) -> None:
+    """Create a folder for results, so that a bad path is refused before a long run."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(
+            f"{folder}: cannot write there ({error.strerror}); choose another folder"
         ) from error
 
 

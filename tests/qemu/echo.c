@@ -11,6 +11,12 @@ __attribute__((noinline)) void crash(void)
     __asm volatile("udf #0");
 }
 
+/* Its loop branches to its own entry. */
+__attribute__((naked)) void count_down(__attribute__((unused)) uint32_t count)
+{
+    __asm volatile("1: subs r0, #1; bne 1b; bx lr");
+}
+
 void reset(void)
 {
     REGISTER(0x40004408) = 365;
@@ -32,6 +38,9 @@ static void on_byte(void)
     }
     if (byte == 'F' || byte == 'L') {
         crash();
+    }
+    if (byte == 'C') {
+        count_down(1000);
     }
     if (byte == 'S') {
         REGISTER(0xE000E010) = 0;

@@ -96,6 +96,15 @@ def test_a_fault_is_reported_once_with_its_address(engine, image, letter, cause)
     assert fault.pc == image.symbol("crash").address
 
 
+def test_a_watched_function_gives_its_instructions(engine, image):
+    spec = MachineSpec(name="a", image=image, watched_functions=("count_down",))
+    engine.add_machine(spec).send_uart("usart2", UartBurst(MS, BYTE_NS, b"CC"))
+    spans = [event for step in run_until(engine, 5 * MS) for event in step.events]
+    assert [(span.name, span.instructions, span.cycles) for span in spans] == [
+        ("count_down", 2 * 1000 + 1, None)
+    ] * 2
+
+
 def test_a_killed_qemu_is_the_rigs_failure(engine, image):
     os.kill(add(engine, image).pid, signal.SIGKILL)
     with pytest.raises(RigError, match="QEMU ended"):

@@ -32,6 +32,8 @@ class MachineSpec:
     quiet_uarts: tuple[str, ...] = ()
     #: The GPIO outputs that something is wired to, such as `PB0`.
     watched_pins: tuple[str, ...] = ()
+    #: Functions, by symbol, whose every return is reported as a `FunctionSpan`.
+    watched_functions: tuple[str, ...] = ()
     crystal_hz: int = 8_000_000
     #: Rules of the cycle model to switch off (0) or on (1), by their names in `timing/rules.def`.
     timing: Mapping[str, int] = field(default_factory=dict)
@@ -64,6 +66,8 @@ class Machine(Protocol):
 
 class Engine(Protocol):
     """An emulator holding any number of machines, each starting from reset at time 0."""
+
+    name: str
 
     def add_machine(self, spec: MachineSpec) -> Machine: ...
 

@@ -7,8 +7,19 @@ from pqrig.processes import run_tool
 from pqrig.toolchain.cache import cached_build
 from pqrig.toolchain.programs import host_cc, qemu, version
 
+ICOUNT_SHIFT = 3
+#: QEMU offers powers of two. 125 million instructions a second is the nearest to the real chip.
+INSTRUCTION_NS = 2**ICOUNT_SHIFT
 _SOURCES = Path(__file__).with_name("plugin")
-_FLAGS = ("-shared", "-fPIC", "-O2", "-Wall", "-Wextra", "-Werror")
+_FLAGS = (
+    "-shared",
+    "-fPIC",
+    "-O2",
+    "-Wall",
+    "-Wextra",
+    "-Werror",
+    f"-DINSTRUCTION_NS={INSTRUCTION_NS}",
+)
 
 
 def plugin() -> Path:

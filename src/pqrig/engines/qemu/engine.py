@@ -10,6 +10,8 @@ from pqrig.errors import InputError
 class QemuEngine:
     """Implements `Engine`, with one process for each board."""
 
+    name = "qemu"
+
     def __init__(self) -> None:
         self._machines: dict[str, QemuMachine] = {}
 

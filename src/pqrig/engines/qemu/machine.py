@@ -3,10 +3,12 @@
 import re
 
 from pqrig.engines.base import NEVER_NS, MachineSpec, Step
-from pqrig.engines.qemu.process import INSTRUCTION_NS, PORTS, QemuExitedError, QemuProcess
+from pqrig.engines.qemu.build import INSTRUCTION_NS
+from pqrig.engines.qemu.process import PORTS, QemuExitedError, QemuProcess
 from pqrig.errors import InputError
 from pqrig.events.base import Event
 from pqrig.events.board import FirmwareFault
+from pqrig.events.function import FunctionSpan
 from pqrig.image import FLASH_BYTES, FLASH_START
 from pqrig.uart import UartBurst, byte_time_ns
 
@@ -26,7 +28,8 @@ class QemuMachine:
                 raise InputError(f"the STM32F407 has no {port!r}; choose from {', '.join(PORTS)}")
         self._name = spec.name
         self._line_free_ns = dict.fromkeys(spec.uarts, 0)
-        self._process = QemuProcess(_flash(spec), spec.uarts)
+        self._watched = {spec.image.symbol(name).address: name for name in spec.watched_functions}
+        self._process = QemuProcess(_flash(spec), spec.uarts, self._watched)
         self._is_locked_up = False
         self._deadline_ns = self._now_ns = self._instructions = 0
         try:
@@ -95,6 +98,8 @@ class QemuMachine:
                     output.append((port, self._burst(port, int(divider), bytes.fromhex(data))))
                 case ["fault", pc, status]:
                     events.append(self._fault(f"HardFault, CFSR {int(status):#010x}", int(pc)))
+                case ["span", *numbers]:
+                    events.append(self._span(*map(int, numbers)))
         return idle_until_ns
 
     def _burst(self, port: str, divider: int, data: bytes) -> UartBurst:
@@ -103,6 +108,17 @@ class QemuMachine:
         burst = UartBurst(start_ns, byte_time_ns(_baud(port, divider)), data)
         self._line_free_ns[port] = burst.end_ns
         return burst
+
+    def _span(self, address: int, start_ns: int, end_ns: int, instructions: int) -> FunctionSpan:
+        return FunctionSpan(
+            time_ns=min(end_ns, self._now_ns),
+            node=self._name,
+            name=self._watched[address],
+            start_ns=min(start_ns, self._now_ns),
+            cycles=None,
+            instructions=instructions,
+            active_ns=instructions * INSTRUCTION_NS,
+        )
 
     def _fault(self, cause: str, pc: int) -> FirmwareFault:
         return FirmwareFault(time_ns=self._now_ns, node=self._name, cause=cause, pc=pc)

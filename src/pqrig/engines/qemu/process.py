@@ -6,16 +6,13 @@ import socket
 from collections.abc import Collection
 from typing import BinaryIO
 
-from pqrig.engines.qemu.build import plugin
+from pqrig.engines.qemu.build import ICOUNT_SHIFT, plugin
 from pqrig.errors import RigError
 from pqrig.processes import Child
 from pqrig.toolchain.programs import qemu
 
 #: In the order of QEMU's serial ports.
 PORTS = ("usart1", "usart2", "usart3", "uart4", "uart5", "usart6")
-_ICOUNT_SHIFT = 3
-#: QEMU offers powers of two. 125 million instructions a second is the nearest to the real chip.
-INSTRUCTION_NS = 2**_ICOUNT_SHIFT
 _WATCHDOG_S = 600
 _LOG_TAIL_BYTES = 2000
 
@@ -27,7 +24,7 @@ class QemuExitedError(RigError):
 class QemuProcess:
     """Starts QEMU at reset. `plugin/plugin.h` describes the lines that pass."""
 
-    def __init__(self, flash: bytes, ports: Collection[str]) -> None:
+    def __init__(self, flash: bytes, ports: Collection[str], watched: Collection[int]) -> None:
         with contextlib.ExitStack() as theirs, contextlib.ExitStack() as ours:
             self._log = ours.enter_context(_memory_file(b""))
             self._socket, link = socket.socketpair()
@@ -37,6 +34,7 @@ class QemuProcess:
             descriptors = [image, theirs.enter_context(link).fileno()]
             options = ["-kernel", f"/dev/fd/{image}"]
             plugin_options = f"file={str(plugin()).replace(',', ',,')},link={link.fileno()}"
+            plugin_options += "".join(f",watch={address}" for address in watched)
             for number, port in enumerate(PORTS):
                 if port in ports:
                     pipe = os.pipe()
@@ -49,7 +47,7 @@ class QemuProcess:
             command = [
                 *(str(qemu()), "-machine", "netduinoplus2", "-nodefaults", "-no-user-config"),
                 *("-display", "none", "-accel", "tcg,tb-size=32"),
-                *("-icount", f"shift={_ICOUNT_SHIFT},sleep=off", "-plugin", plugin_options),
+                *("-icount", f"shift={ICOUNT_SHIFT},sleep=off", "-plugin", plugin_options),
                 *options,
             ]
             self._child = ours.enter_context(

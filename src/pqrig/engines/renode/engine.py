@@ -12,6 +12,8 @@ from pqrig.errors import InputError
 class RenodeEngine:
     """Implements `Engine`: any number of boards in one Renode process."""
 
+    name = "renode"
+
     def __init__(self) -> None:
         self._link = Link()
         self._machines: dict[str, RenodeMachine] = {}

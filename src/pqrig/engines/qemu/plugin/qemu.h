@@ -40,6 +40,15 @@ bool all_cpu_threads_idle(void);
 void cpu_dump_state(struct cpu *cpu, FILE *to, int flags);
 int cpu_memory_rw_debug(struct cpu *cpu, uint64_t address, void *data, size_t length, bool write);
 
+struct memory_region {
+    _Alignas(16) uint64_t opaque[128];
+};
+struct memory_region *get_system_memory(void);
+void memory_region_init_ram(struct memory_region *region, void *owner, const char *name,
+                            uint64_t size, void **error);
+void memory_region_add_subregion_overlap(struct memory_region *parent, uint64_t address,
+                                         struct memory_region *region, int priority);
+
 struct chardev;
 struct chardev *qemu_chr_find(const char *name);
 int qemu_chr_be_can_write(struct chardev *device);

@@ -5,6 +5,8 @@
 
 /* How often a running machine is checked for output. It must stay below REACTION_NS. */
 #define POLL_NS 200000
+#define CCM_START 0x10000000
+#define CCM_BYTES 0x10000
 
 int qemu_plugin_version = PLUGIN_VERSION;
 FILE *replies;
@@ -65,7 +67,8 @@ static void on_timer(void *unused)
     (void)unused;
     int64_t now_ns = qemu_clock_get_ns(VIRTUAL_CLOCK);
     bool must_stop = serial_report();
-    must_stop |= probes_poll();
+    must_stop |= faults_poll();
+    spans_poll(now_ns);
     while (must_stop || now_ns >= deadline_ns) {
         int64_t idle_until_ns = all_cpu_threads_idle() ? next_event_ns(now_ns) : now_ns;
         fprintf(replies, "step %" PRId64 " %" PRId64 " %" PRId64 "\n", now_ns, idle_until_ns,
@@ -85,21 +88,39 @@ static void on_timer(void *unused)
     timer_mod_ns(&timer, next_ns > now_ns ? next_ns : now_ns + 1);
 }
 
-/* The arguments are file descriptors: link=SOCKET, and portN=PIPE for each wired USART. */
+static void on_translation(uint64_t plugin, struct qemu_plugin_tb *block)
+{
+    (void)plugin;
+    faults_instrument(block);
+    spans_instrument(block);
+}
+
+/* QEMU 7.2 has no core-coupled memory. Where there is one, it lies on top of this. */
+static void add_ccm(void)
+{
+    static struct memory_region ccm;
+    memory_region_init_ram(&ccm, NULL, "pqrig.ccm", CCM_BYTES, NULL);
+    memory_region_add_subregion_overlap(get_system_memory(), CCM_START, &ccm, -1);
+}
+
+/* The arguments are link=SOCKET, portN=PIPE for each wired USART, and any watch=ADDRESS. */
 int qemu_plugin_install(uint64_t plugin, const void *info, int argc, char **argv)
 {
     (void)info;
     for (int i = 0; i < argc; i++) {
-        unsigned port;
+        unsigned port, address;
         int descriptor;
         if (sscanf(argv[i], "link=%d", &descriptor) == 1) {
             requests = fdopen(descriptor, "r");
             replies = fdopen(dup(descriptor), "w");
         } else if (sscanf(argv[i], "port%u=%d", &port, &descriptor) == 2) {
             serial_connect(port, descriptor);
+        } else if (sscanf(argv[i], "watch=%u", &address) == 1) {
+            spans_watch(address);
         }
     }
-    probes_start(plugin);
+    qemu_plugin_register_vcpu_tb_trans_cb(plugin, on_translation);
+    add_ccm();
     timer_init_full(&timer, NULL, VIRTUAL_CLOCK, 1, 0, on_timer, NULL);
     timer_mod_ns(&timer, 0);
     return requests == NULL || replies == NULL;

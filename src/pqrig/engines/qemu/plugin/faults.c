@@ -1,4 +1,4 @@
-/* Watches the code that the CPU enters. */
+/* Reports the first HardFault. */
 #include "plugin.h"
 
 #define XPSR_EXCEPTION 0x1FF
@@ -10,17 +10,6 @@
 
 static uint32_t hard_fault_handler;
 static bool saw_fault;
-
-/* The plugin interface reads registers only from QEMU 9.0 on. */
-static uint32_t read_register(const char *label)
-{
-    char dump[1024] = "";
-    FILE *file = fmemopen(dump, sizeof dump - 1, "w");
-    cpu_dump_state(qemu_get_cpu(0), file, 0);
-    fclose(file);
-    const char *found = strstr(dump, label);
-    return found ? (uint32_t)strtoul(found + strlen(label), NULL, 16) : 0;
-}
 
 static void on_fault_handler(unsigned cpu, void *unused)
 {
@@ -38,20 +27,14 @@ static void on_fault_handler(unsigned cpu, void *unused)
     is_reported = saw_fault = true;
 }
 
-static void on_translation(uint64_t plugin, struct qemu_plugin_tb *block)
+void faults_instrument(struct qemu_plugin_tb *block)
 {
-    (void)plugin;
     if (qemu_plugin_tb_vaddr(block) == hard_fault_handler) {
         qemu_plugin_register_vcpu_tb_exec_cb(block, on_fault_handler, PLUGIN_READS_REGISTERS, NULL);
     }
 }
 
-void probes_start(uint64_t plugin)
-{
-    qemu_plugin_register_vcpu_tb_trans_cb(plugin, on_translation);
-}
-
-bool probes_poll(void)
+bool faults_poll(void)
 {
     hard_fault_handler = read_word(read_word(VTOR) + 4 * HARD_FAULT) & ~1u;
     bool result = saw_fault;

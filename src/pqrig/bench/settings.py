@@ -1,0 +1,39 @@
+"""How a benchmark is built and run."""
+
+from dataclasses import dataclass
+
+from pqrig.errors import InputError
+
+CLOCKS_HZ = (24_000_000, 168_000_000)
+OPTIMISATIONS = ("-O3", "-O2", "-Os")
+#: As in firmware/bench/bench.h.
+MAX_PAYLOADS = 8
+MAX_PAYLOAD_BYTES = 4096
+MAX_ITERATIONS = 100_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class BenchSettings:
+    clock_hz: int = 168_000_000
+    optimisation: str = "-O3"
+    payloads_bytes: tuple[int, ...] = (10, 50, 100)
+    #: None stands for each target's own default.
+    iterations: int | None = None
+    seed: int = 0
+    #: Leave samples more than 1.5 interquartile ranges beyond the quartiles out of the statistics.
+    drop_outliers: bool = False
+
+    def __post_init__(self) -> None:
+        sizes = self.payloads_bytes
+        if self.clock_hz not in CLOCKS_HZ:
+            raise InputError(f"no bench image runs at {self.clock_hz:,} Hz; use 24MHz or 168MHz")
+        if self.optimisation not in OPTIMISATIONS:
+            raise InputError(f"no optimisation {self.optimisation!r}; use -O3, -O2 or -Os")
+        if not 1 <= len(set(sizes)) == len(sizes) <= MAX_PAYLOADS:
+            raise InputError(f"give 1 to {MAX_PAYLOADS} different payload sizes")
+        if not all(0 <= size <= MAX_PAYLOAD_BYTES for size in sizes):
+            raise InputError(f"a payload must have 0 to {MAX_PAYLOAD_BYTES:,} bytes")
+        if self.iterations is not None and not 1 <= self.iterations <= MAX_ITERATIONS:
+            raise InputError(f"the number of iterations must be from 1 to {MAX_ITERATIONS:,}")
+        if not 0 <= self.seed < 2**64:
+            raise InputError("the seed must be from 0 to 2^64 - 1")

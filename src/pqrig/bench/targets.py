@@ -1,0 +1,122 @@
+"""The table of what can be measured. Each row becomes one image."""
+
+import functools
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pqrig.errors import InputError
+from pqrig.node import components as parts
+from pqrig.node.algorithms import LEVELS, Level
+from pqrig.node.compiler import Component, Target
+from pqrig.toolchain.crates import crate_source
+
+#: ML-DSA samples one challenge in each signing attempt.
+_CHALLENGE = r"poly_challenge"
+
+
+@dataclass(frozen=True, kw_only=True)
+class BenchTarget:
+    scheme: str
+    implementation: str
+    #: The file in firmware/bench/drivers that calls the code under test.
+    driver: str = "signature"
+    #: The C object through which the driver does so, as `BENCH_SUBJECT`.
+    symbol: str
+    #: Returns the code under test for a compiler and an optimisation flag.
+    components: Callable[[Target, str], Sequence[Component]]
+    #: Prebuilt objects or archives.
+    libraries: tuple[Path, ...] = ()
+    iterations: int = 10
+    #: Whether it runs when no scheme is named.
+    by_default: bool = True
+    #: For code that needs nearly all of SRAM as stack.
+    keys_in_ccm: bool = False
+    #: Matches the function that runs once in each signing attempt.
+    attempt_function: str | None = None
+    #: A rough figure, used only to announce a long run and to give up on a hung one.
+    cycles_per_iteration: float = 1e8
+
+    @property
+    def name(self) -> str:
+        return f"{self.scheme}/{self.implementation}"
+
+
+def all_targets() -> list[BenchTarget]:
+    return [
+        *(target for level in LEVELS for target in _ml_dsa_targets(level)),
+        BenchTarget(
+            scheme="ecdsa-p256",
+            implementation="micro-ecc",
+            symbol="scheme_ecdsa_p256",
+            components=lambda target, _: [*parts.hashes(target), *parts.classical()],
+        ),
+    ]
+
+
+def select_targets(
+    schemes: Sequence[str] = (), implementations: Sequence[str] = ()
+) -> list[BenchTarget]:
+    """Return the rows with these names. A scheme may also be a family, as `ml-dsa` is, or `all`."""
+    targets = all_targets()
+    if schemes:
+        for name in schemes:
+            if not any(_is_scheme(target, name) for target in targets):
+                known = ", ".join(dict.fromkeys(target.scheme for target in targets))
+                raise InputError(f"no scheme {name!r}; choose from {known}")
+        targets = [each for each in targets if any(_is_scheme(each, name) for name in schemes)]
+    elif not implementations:
+        targets = [target for target in targets if target.by_default]
+    offered = dict.fromkeys(target.implementation for target in targets)
+    for name in implementations:
+        if name not in offered:
+            raise InputError(f"no implementation {name!r}; choose from {', '.join(offered)}")
+    return [each for each in targets if each.implementation in (implementations or offered)]
+
+
+def name_key(name: str) -> str:
+    """Return what is left of a name without its case and punctuation: `ML-DSA 44` is `mldsa44`."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def _is_scheme(target: BenchTarget, name: str) -> bool:
+    words = target.scheme.split("-")
+    families = [name_key("".join(words[: count + 1])) for count in range(len(words))]
+    return name_key(name) in ("all", *families)
+
+
+def _ml_dsa_targets(level: Level) -> list[BenchTarget]:
+    row = functools.partial(BenchTarget, scheme=level, attempt_function=_CHALLENGE)
+    return [
+        row(
+            implementation="default",
+            symbol=f"scheme_mldsa{level[-2:]}",
+            components=lambda target, optimisation: [
+                *parts.hashes(target),
+                *parts.ml_dsa(target, [level], True, optimisation),
+            ],
+        ),
+        row(
+            implementation="pqclean",
+            symbol="scheme_pqclean",
+            components=lambda _target, _optimisation: _pqclean(level),
+            keys_in_ccm=level == "ml-dsa-87",
+        ),
+    ]
+
+
+def _pqclean(level: Level) -> list[Component]:
+    """Return PQClean's portable ML-DSA with its own portable Keccak."""
+    root = crate_source("pqcrypto-mldsa") / "pqclean"
+    clean = root / "crypto_sign" / level / "clean"
+    adapter = parts.firmware_path("bench/pqclean/adapter.c")
+    return [
+        Component(sources=sorted(clean.glob("*.c")), includes=[root / "common"]),
+        Component(sources=[root / "common/fips202.c"]),
+        Component(
+            sources=[adapter],
+            includes=[clean, root / "common", parts.firmware_path("crypto")],
+            flags=[f"-DPREFIX=PQCLEAN_MLDSA{level[-2:]}_CLEAN_"],
+        ),
+    ]

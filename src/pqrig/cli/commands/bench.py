@@ -1,0 +1,150 @@
+"""Measure the cycles, stack and size of the crypto on the emulated STM32F407.
+
+With no --scheme it measures ML-DSA-44, -65 and -87, in the default build and PQClean's, and ECDSA
+P-256. The exit status is 1 if a figure is worse than its baseline.
+"""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pqrig.cli.arguments import names, percentage
+from pqrig.engines import ENGINE_NAMES
+from pqrig.errors import ExpectationError, InputError
+from pqrig.text import printable
+
+if TYPE_CHECKING:
+    from pqrig.bench import BenchResult, BenchSettings, BenchTarget
+
+_FORMATS = ("table", "csv", "json", "pqm4")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    many: dict[str, Any] = {"action": "extend", "type": names, "default": []}
+    add("--scheme", metavar="NAME", **many, help="a scheme, a family such as ml-dsa, or all")
+    add("--implementation", metavar="NAME", **many, help="only these implementations")
+    add("--list", action="store_true", help="list the schemes and implementations")
+    add("--clock", metavar="FREQUENCY", help="24MHz (no wait states) or 168MHz, the default")
+    add("-O", "--optimisation", type=_optimisation, metavar="LEVEL", help="-O3 (default), -O2, -Os")
+    add("--payload", metavar="BYTES", **many, help="message sizes; by default 10,50,100")
+    add("--iterations", type=int, metavar="N", help="by default 10, and fewer for slow schemes")
+    add("--seed", type=int, metavar="N", help="for keys, messages and signing; by default 0")
+    add("--drop-outliers", action="store_true", default=None, help="apply the 1.5 IQR rule")
+    add("--engine", choices=ENGINE_NAMES, help="QEMU counts instructions, never cycles")
+    add("--baseline", type=Path, metavar="FILE", help="repeat and compare with this JSON or CSV")
+    add("--tolerance", type=percentage, default=1.0, help="growth allowed over it; by default 1%%")
+    add("--format", choices=_FORMATS, default="table", help="of the standard output")
+    add("--json", dest="format", action="store_const", const="json", help="as --format json")
+    add("--csv", dest="format", action="store_const", const="csv", help="as --format csv")
+    add("--out", type=Path, metavar="DIR", help="write the result, consoles and report.html here")
+    add("--images", type=Path, metavar="DIR", help="write ELF and BIN files here, and run nothing")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from pqrig.bench import BenchSettings, run_bench, select_targets
+    from pqrig.bench.baseline import Baseline
+    from pqrig.files import check_writable
+    from pqrig.progress import announce
+
+    if arguments.list:
+        _list(select_targets(arguments.scheme or ["all"], arguments.implementation))
+        return 0
+    baseline = arguments.baseline and Baseline(arguments.baseline)
+    settings = _settings(arguments, baseline.settings if baseline else BenchSettings())
+    if baseline:
+        named = select_targets(arguments.scheme or ["all"], arguments.implementation)
+        known = baseline.targets_among(named)
+        targets = named if arguments.scheme else known
+    else:
+        targets = select_targets(arguments.scheme, arguments.implementation)
+    if arguments.images:
+        _write_images(targets, settings, arguments.images)
+        return 0
+    engine = arguments.engine or (baseline.engine if baseline else "renode")
+    if engine == "qemu" and arguments.format == "pqm4":
+        raise InputError("pqm4's layout holds cycles, which QEMU does not count; use Renode")
+    if arguments.out:
+        check_writable(arguments.out)
+
+    result = run_bench(targets, settings, engine)
+    document = result.to_json()
+    if baseline:
+        document["baseline"] = baseline.compare(document, arguments.tolerance)
+        for warning in document["baseline"]["warnings"]:
+            announce(f"warning: {printable(warning)}")
+    _print(document, arguments.format)
+    if arguments.out:
+        _save(result, document, arguments.out)
+    if baseline and (count := document["baseline"]["regressions"]):
+        raise ExpectationError(f"figures worse than in {arguments.baseline}: {count}")
+    return 0
+
+
+def _optimisation(text: str) -> str:
+    return f"-O{text.lstrip('-Oo')}"
+
+
+def _settings(arguments: argparse.Namespace, defaults: "BenchSettings") -> "BenchSettings":
+    import dataclasses
+
+    from pqrig.units import parse_frequency_hz
+
+    for size in arguments.payload:
+        if not (size.isascii() and size.isdigit() and len(size) < 10):
+            raise InputError(f"--payload {size!r} is not a number of bytes; write one such as 50")
+    given = {
+        "clock_hz": None if arguments.clock is None else parse_frequency_hz(arguments.clock),
+        "payloads_bytes": tuple(dict.fromkeys(map(int, arguments.payload))) or None,
+        **{
+            name: getattr(arguments, name)
+            for name in ("optimisation", "iterations", "seed", "drop_outliers")
+        },
+    }
+    return dataclasses.replace(defaults, **{k: v for k, v in given.items() if v is not None})
+
+
+def _list(targets: list["BenchTarget"]) -> None:
+    from pqrig.cli.output import print_table
+
+    print_table(
+        ("scheme", "implementation", "iterations", "runs by default"),
+        (
+            (each.scheme, each.implementation, each.iterations, "yes" if each.by_default else "no")
+            for each in targets
+        ),
+    )
+
+
+def _write_images(targets: list["BenchTarget"], settings: "BenchSettings", folder: Path) -> None:
+    from pqrig.bench import write_image
+
+    for target in targets:
+        for suffix in ("elf", "bin"):
+            path = folder / f"{target.scheme}-{target.implementation}.{suffix}"
+            write_image(target, settings, path)
+            print(path)
+
+
+def _print(document: dict[str, Any], layout: str) -> None:
+    from pqrig.bench.layouts import to_csv, to_pqm4_csv
+    from pqrig.cli.bench_text import print_bench
+    from pqrig.cli.output import format_json
+
+    if layout == "table":
+        print_bench(document)
+    else:
+        print({"csv": to_csv, "json": format_json, "pqm4": to_pqm4_csv}[layout](document), end="")
+
+
+def _save(result: "BenchResult", document: dict[str, Any], folder: Path) -> None:
+    from pqrig.bench.layouts import to_csv, to_pqm4_csv
+    from pqrig.cli.output import format_json
+    from pqrig.files import write_atomically
+
+    write_atomically(folder / "result.csv", to_csv(document))
+    if result.rows[0].cycles:
+        write_atomically(folder / "pqm4.csv", to_pqm4_csv(document))
+    for image in result.images:
+        write_atomically(folder / f"{image.scheme}-{image.implementation}.log", image.console)
+    write_atomically(folder / "result.json", format_json(document))
