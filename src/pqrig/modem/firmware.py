@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pqrig.events.modem import ModemMode
 from pqrig.modem.hardware import Hardware
 from pqrig.modem.links import Links
+from pqrig.modem.mqtt_client import MqttClient
 from pqrig.modem.port import Port
 from pqrig.modem.radio import Radio
 from pqrig.modem.settings import LIGHT_SLEEP, MODEM_SLEEP, NO_SLEEP, SOFT_AP
@@ -32,6 +33,7 @@ class Firmware:
         self.stack = Stack(hardware, self.radio, self._doze_ns)
         self.station = Station(hardware, settings, self.port, self.stack)
         self.links = Links(hardware, settings, self.port, self.stack)
+        self.mqtt = MqttClient(hardware, self.port, self.station, self.stack)
         self.clock = WallClock(hardware, settings, self.port, self.station, self.radio)
 
     def start(self) -> None:

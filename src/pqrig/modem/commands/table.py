@@ -25,9 +25,8 @@ from pqrig.modem.tasks import Steps
 #: These two parameters exist only with `AT+CIPMUX=1`. Otherwise a handler is given link 0.
 LINK = Integer(0, LINK_COUNT - 1)
 LINK_OR_ALL = Integer(0, LINK_COUNT)
-#: These two exist only in releases that take timeouts.
+#: This one exists only in releases that take timeouts.
 TIMEOUT_MS = Integer(0, 60_000, default=0)
-MQTT_TIMEOUT_MS = Integer(3_000, 60_000, default=15_000)
 FLAG = Integer(0, 1)
 
 #: Commands of the real firmware that the model lacks, by the start of their names.
@@ -124,7 +123,6 @@ def _arguments(
     first, last = (parameters[0], parameters[-1]) if parameters else (None, None)
     if (first is LINK or first is LINK_OR_ALL) and not firmware.settings.multiple_links:
         before, parameters = [0], parameters[1:]
-    takes_timeouts = firmware.hardware.profile.takes_timeouts
-    if (last is TIMEOUT_MS or last is MQTT_TIMEOUT_MS) and not takes_timeouts:
+    if last is TIMEOUT_MS and not firmware.hardware.profile.takes_timeouts:
         after, parameters = bind(parameters[-1:], []), parameters[:-1]
     return before + bind(parameters, values) + after

@@ -1,0 +1,204 @@
+"""Commands of the built-in MQTT client."""
+
+from dataclasses import replace
+from enum import IntEnum
+from typing import Any
+
+from pqrig.modem.commands.table import FLAG, command, query
+from pqrig.modem.firmware import Firmware
+from pqrig.modem.mqtt_client import DEFAULT_KEEP_ALIVE_S, MAX_MESSAGE_BYTES, MqttState
+from pqrig.modem.syntax import NOT_EMPTY, AtError, Integer, Text, UnmodelledError
+from pqrig.modem.tasks import Steps
+from pqrig.mqtt import Publish
+
+MAX_SUBSCRIPTIONS = 10
+_OVER_TCP, _OVER_WEBSOCKET = 1, 6
+_ZERO = Integer(0, 0)  # the link, the certificate and the CA
+_QOS = Integer(0, 2)
+_TOPIC = Text(128, pattern=NOT_EMPTY)
+
+
+class _Code(IntEnum):
+    """From the manual's table of MQTT error codes."""
+
+    NOT_CONFIGURED = 0x6001
+    NOT_IN_CONFIGURED_STATE = 0x6002
+    ALREADY_CLEAN = 0x6003
+    ALREADY_CONNECTED = 0x6004
+    OUT_OF_MEMORY = 0x6005
+    START_FAILED = 0x600B
+    PUBLISH_FAILED = 0x600C
+    SUBSCRIBE_FAILED = 0x600D
+    UNSUBSCRIBE_FAILED = 0x600E
+    DISCONNECTED = 0x6051
+
+
+query(
+    "MQTTCONN", lambda firmware: f"0,{firmware.mqtt.setup.state},{firmware.mqtt.setup.describe()}"
+)
+
+
+@command(
+    "AT+MQTTUSERCFG=", _ZERO, Integer(1, 10), Text(256), Text(64), Text(64), _ZERO, _ZERO, Text(32)
+)
+def set_user(
+    firmware: Firmware,
+    _link: int,
+    scheme: int,
+    client_id: str,
+    username: str,
+    password: str,
+    _certificate: int,
+    _authority: int,
+    path: str,
+) -> None:
+    if scheme != _OVER_TCP:
+        raise UnmodelledError("HTTP and WebSocket" if scheme == _OVER_WEBSOCKET else "SSL")
+    setup = firmware.mqtt.setup
+    setup.state = max(setup.state, MqttState.USER_SET)
+    _configure(
+        firmware,
+        client_id=client_id.encode("latin-1"),
+        username=username.encode("latin-1") or None,
+        password=password.encode("latin-1") or None,
+    )
+    setup.path = path
+
+
+def _credential(name: str, attribute: str) -> None:
+    """Register the two commands that replace one of `AT+MQTTUSERCFG`'s texts."""
+
+    @command(f"AT+MQTT{name}=", _ZERO, Text(256, pattern=NOT_EMPTY))
+    def _set(firmware: Firmware, _link: int, text: str) -> None:
+        _configure(firmware, **{attribute: text.encode("latin-1")})
+
+    @command(f"AT+MQTTLONG{name}=", _ZERO, Integer(1, 1024))
+    def _set_long(firmware: Firmware, _link: int, size_bytes: int) -> Steps[None]:
+        _require_unconnected(firmware)
+        yield from firmware.port.prompt()
+        value = yield from firmware.port.read_payload(size_bytes)
+        _configure(firmware, **{attribute: value})
+
+
+_credential("CLIENTID", "client_id")
+_credential("USERNAME", "username")
+_credential("PASSWORD", "password")
+
+
+@command("AT+MQTTCONNCFG=", _ZERO, Integer(0, 7200), FLAG, Text(128), Text(128), _QOS, FLAG)
+def set_connection(
+    firmware: Firmware,
+    _link: int,
+    keep_alive_s: int,
+    keep_session: int,
+    will_topic: str,
+    will_text: str,
+    will_qos: int,
+    will_retain: int,
+) -> None:
+    will = Publish(
+        topic=will_topic.encode("latin-1"),
+        payload=will_text.encode("latin-1"),
+        qos=will_qos,
+        retain=bool(will_retain),
+    )
+    _configure(
+        firmware,
+        keep_alive_s=keep_alive_s or DEFAULT_KEEP_ALIVE_S,
+        clean_session=not keep_session,
+        will=will if will_topic else None,
+    )
+    firmware.mqtt.setup.state = MqttState.CONNECTION_SET
+
+
+@command("AT+MQTTCONN=", _ZERO, Text(128, pattern=NOT_EMPTY), Integer(1, 65535), FLAG)
+def connect(firmware: Firmware, _link: int, host: str, port: int, reconnect: int) -> Steps[None]:
+    _require_unconnected(firmware)
+    setup = firmware.mqtt.setup
+    setup.host, setup.port, setup.reconnect = host, port, reconnect
+    if not (yield from firmware.mqtt.connect()):
+        raise AtError(extension=_Code.START_FAILED)
+
+
+@command("AT+MQTTPUB=", _ZERO, _TOPIC, Text(256, pattern="[^\0]*"), _QOS, FLAG)
+def publish(
+    firmware: Firmware, _link: int, topic: str, text: str, qos: int, retain: int
+) -> Steps[None]:
+    _require_connected(firmware)
+    if not (yield from firmware.mqtt.publish(topic, text.encode("latin-1"), qos, retain)):
+        raise AtError(extension=_Code.PUBLISH_FAILED)
+
+
+@command("AT+MQTTPUBRAW=", _ZERO, _TOPIC, Integer(1, 2**31 - 1), _QOS, FLAG)
+def publish_raw(
+    firmware: Firmware, _link: int, topic: str, size_bytes: int, qos: int, retain: int
+) -> Steps[str]:
+    _require_connected(firmware)
+    if size_bytes > MAX_MESSAGE_BYTES:
+        raise AtError(extension=_Code.OUT_OF_MEMORY)
+    yield from firmware.port.prompt()
+    payload = yield from firmware.port.read_payload(size_bytes)
+    client = firmware.mqtt
+    if client.is_connected and (yield from client.publish(topic, payload, qos, retain)):
+        return "+MQTTPUB:OK\r\n"
+    return "+MQTTPUB:FAIL\r\n"
+
+
+@command("AT+MQTTSUB=", _ZERO, _TOPIC, _QOS)
+def subscribe(firmware: Firmware, _link: int, topic: str, qos: int) -> Steps[None]:
+    _require_connected(firmware)
+    subscriptions = firmware.mqtt.setup.subscriptions
+    if topic in subscriptions:
+        firmware.port.diagnose("ALREADY SUBSCRIBE")
+    elif len(subscriptions) == MAX_SUBSCRIPTIONS or not (
+        yield from firmware.mqtt.subscribe(topic, qos)
+    ):
+        raise AtError(extension=_Code.SUBSCRIBE_FAILED)
+
+
+@command("AT+MQTTSUB?")
+def list_subscriptions(firmware: Firmware) -> None:
+    setup = firmware.mqtt.setup
+    for topic, qos in setup.subscriptions.items():
+        firmware.port.write_line(f'+MQTTSUB:0,{setup.state},"{topic}",{qos}')
+
+
+@command("AT+MQTTUNSUB=", _ZERO, _TOPIC)
+def unsubscribe(firmware: Firmware, _link: int, topic: str) -> Steps[None]:
+    _require_connected(firmware)
+    if topic not in firmware.mqtt.setup.subscriptions:
+        firmware.port.diagnose("NO UNSUBSCRIBE")
+    elif not (yield from firmware.mqtt.unsubscribe(topic)):
+        raise AtError(extension=_Code.UNSUBSCRIBE_FAILED)
+
+
+@command("AT+MQTTCLEAN=", _ZERO)
+def clean(firmware: Firmware, _link: int) -> Steps[None]:
+    if firmware.mqtt.setup.state is MqttState.UNINITIALISED:
+        raise AtError(extension=_Code.ALREADY_CLEAN)
+    return firmware.mqtt.clean()
+
+
+def _configure(firmware: Firmware, **fields: Any) -> None:
+    _require_unconnected(firmware)
+    firmware.mqtt.setup.hello = replace(firmware.mqtt.setup.hello, **fields)
+
+
+def _require_unconnected(firmware: Firmware) -> None:
+    """Once a session has been up, only `AT+MQTTCLEAN` allows a new set-up."""
+    _require_configured(firmware)
+    if firmware.mqtt.is_connected:
+        raise AtError(extension=_Code.ALREADY_CONNECTED)
+    if firmware.mqtt.setup.state is MqttState.DISCONNECTED:
+        raise AtError(extension=_Code.NOT_IN_CONFIGURED_STATE)
+
+
+def _require_connected(firmware: Firmware) -> None:
+    _require_configured(firmware)
+    if not firmware.mqtt.is_connected:
+        raise AtError(extension=_Code.DISCONNECTED)
+
+
+def _require_configured(firmware: Firmware) -> None:
+    if firmware.mqtt.setup.state is MqttState.UNINITIALISED:
+        raise AtError(extension=_Code.NOT_CONFIGURED)
