@@ -29,13 +29,8 @@ class Host:
         """Let time pass, and return what the modem sent."""
         end_ns, first = self.now_ns + duration_ns, len(self.bursts)
         while self.now_ns < end_ns:
-            self.now_ns = min(self.modem.next_activity_ns(), end_ns)
-            output = self.modem.advance(self.now_ns)
-            self.bursts += output.uart
-            self.events += output.events
-            self.requests += output.requests
-            for request in output.requests:
-                self._answer(request)
+            self.now_ns = min(self._next_ns(), end_ns)
+            self._step()
         return b"".join(burst.data for burst in self.bursts[first:])
 
     def write(self, data, wait_ns=100 * MS):
@@ -92,6 +87,17 @@ class Host:
 
     def seen(self, kind):
         return [item for item in self.requests + self.events if isinstance(item, kind)]
+
+    def _next_ns(self):
+        return self.modem.next_activity_ns()
+
+    def _step(self):
+        output = self.modem.advance(self.now_ns)
+        self.bursts += output.uart
+        self.events += output.events
+        self.requests += output.requests
+        for request in output.requests:
+            self._answer(request)
 
     def _answer(self, request):
         time_ns = request.time_ns + ROUND_TRIP_NS

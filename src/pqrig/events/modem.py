@@ -70,6 +70,14 @@ class BaudMismatch(Event):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class UnterminatedLine(Event):
+    """A line ended in a bare CR or LF, so the modem is still waiting for its CR LF."""
+
+    kind = "at_unterminated"
+    text: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class UnmodelledCommand(Event):
     """The firmware asked for something that a real ESP32 does and this model does not."""
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from pqrig.errors import InputError
+from pqrig.units import parse_duration_ns
 
 FAULTS = {
     "fragment": "received data, and everything on the UART, is cut at random bytes",
@@ -50,6 +51,25 @@ class Fault:
 def check_fault_name(name: str) -> None:
     if name not in FAULTS:
         raise InputError(f"no modem fault {name!r}; use one of {', '.join(FAULTS)}")
+
+
+def parse_fault(text: str) -> tuple[int, Fault]:
+    """Parse `NAME[,at=5s][,for=2s][,probability=0.5][,count=3]` into a start and a fault."""
+    name, *options = (part.strip() for part in text.split(","))
+    values = {key: value for key, _, value in (option.partition("=") for option in options)}
+    try:
+        start_ns = parse_duration_ns(values.pop("at", "0s"))
+        fault = Fault(
+            name,
+            duration_ns=parse_duration_ns(values.pop("for")) if "for" in values else None,
+            probability=float(values.pop("probability", 1)),
+            count=int(values.pop("count")) if "count" in values else None,
+        )
+    except ValueError as error:
+        raise InputError(f"modem fault {text!r}: probability and count take numbers") from error
+    if values:
+        raise InputError(f"modem fault {text!r}: the options are at, for, probability and count")
+    return start_ns, fault
 
 
 class Faults:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from pqrig.events.modem import AtTraffic, UnmodelledCommand
+from pqrig.events.modem import AtTraffic, UnmodelledCommand, UnterminatedLine
 from pqrig.modem.config import MS
 from pqrig.modem.hardware import Hardware
 from pqrig.modem.settings import SYSMSG_IN_PASSTHROUGH, Settings
 from pqrig.modem.syntax import AtError, Reason, UnmodelledError
-from pqrig.modem.tasks import Steps, Wait
+from pqrig.modem.tasks import Steps, Task, Wait
 
 OK = "\r\nOK\r\n"
 ERROR = "\r\nERROR\r\n"
@@ -16,6 +16,7 @@ ESCAPE_SEQUENCE = b"+++"
 MAX_LINE_BYTES = 256
 #: Payload that the host sends while the network takes none is kept up to here, then lost.
 PAYLOAD_BUFFER_BYTES = 8192
+_UNTERMINATED_AFTER_NS = 100 * MS
 
 _UNPRINTABLE = {code: f"\\x{code:02x}" for code in range(256) if not 0x20 <= code < 0x7F}
 
@@ -33,6 +34,7 @@ class Port:
         self._execute = execute
         self._line = b""
         self._line_overflowed = False
+        self._line_watcher: Task | None = None
         self._payload: bytearray | None = None
 
     def receive(self, chunk: bytes) -> None:
@@ -118,7 +120,10 @@ class Port:
         if self._settings.echo:
             self._transmit((line + terminator)[earlier_bytes:])
         self._line_overflowed |= len(line + terminator) > MAX_LINE_BYTES
+        self._hardware.scheduler.stop(self._line_watcher)
         if not terminator:
+            if line.endswith((b"\r", b"\n")):
+                self._line_watcher = self._hardware.scheduler.start(self._report_unterminated())
             # The last byte may be the CR of the terminator.
             self._line = line[: MAX_LINE_BYTES - 1] + line[MAX_LINE_BYTES - 1 :][-1:]
             return
@@ -129,6 +134,11 @@ class Port:
         self._line, self._line_overflowed = b"", False
         if surplus:
             self._refuse(surplus)
+
+    def _report_unterminated(self) -> Steps[None]:
+        yield Wait(_UNTERMINATED_AFTER_NS)
+        text = self._line.decode("latin-1").translate(_UNPRINTABLE)
+        self._hardware.emit(UnterminatedLine, text=text)
 
     def _run(self, line: str, overflowed: bool) -> Steps[None]:
         yield Wait(self._hardware.timing.command_ns)

@@ -18,10 +18,12 @@ from pqrig.uart import UartBurst
 RECEIVE_THRESHOLD_BYTES = 100
 RECEIVE_IDLE_BYTES = 10
 TRANSMIT_FIFO_BYTES = 128
+MAX_BURST_NS = 12 * MS
 TRANSMIT_BUFFER_BYTES = 8192
 #: Only a host that sends commands without reading the replies gets this far behind.
 MAX_BACKLOG_BYTES = 4 * TRANSMIT_BUFFER_BYTES
 MAX_FRAGMENT_GAP_NS = 2 * MS
+CTS_FLOW_CONTROL = 2
 _SOURCE_CLOCK_HZ = 80_000_000
 
 
@@ -138,7 +140,7 @@ class Receiver:
 class Transmitter:
     """Puts bytes on the wire `REACTION_NS` after they are written.
 
-    It commits one FIFO's worth at a time, so a reset cuts a long message short.
+    It commits at most one FIFO's worth at a time, so a reset cuts a long message short.
     """
 
     def __init__(self, faults: Faults) -> None:
@@ -171,7 +173,10 @@ class Transmitter:
         if not self._backlog:
             self.due_ns = NEVER_NS
             return None
-        size, gap_ns = min(len(self._backlog), TRANSMIT_FIFO_BYTES), 0
+        size = min(
+            len(self._backlog), TRANSMIT_FIFO_BYTES, MAX_BURST_NS // self.framing.byte_ns + 1
+        )
+        gap_ns = 0
         if "fragment" in self._faults.active:
             size = self._faults.fragment_size(size)
             gap_ns = self._faults.random.randrange(MAX_FRAGMENT_GAP_NS)
