@@ -77,6 +77,8 @@ static struct block *create(const struct instruction *instructions, unsigned cou
     block->outcomes = carve(&space, count * sizeof *block->outcomes);
     block->flash_loads = carve(&space, count * sizeof *block->flash_loads);
     memcpy(block->instructions, instructions, count * sizeof *instructions);
+    for (unsigned i = 0; i < count; i++)
+        block->moves_stack |= (instructions[i].writes & SP) != 0;
     memcpy(block->slots, slots, count * sizeof *slots);
     for (unsigned i = 0; i < groups; i++)
         memcpy(&block->checks[i].mask, &masks[i * PROBE_GROUP], sizeof(probe_group));
@@ -96,7 +98,6 @@ struct block *block_find_or_add(struct block_table *table, const struct instruct
     if (!block) {
         block = create(instructions, count);
         block->identity = identity;
-        block->index = table->count++;
         block->next_in_table = *bucket;
         *bucket = block;
     }

@@ -33,6 +33,7 @@ struct block {
     uint16_t flash_load_count;
     bool always_branches;
     bool may_branch;
+    bool moves_stack;
     /* The outcomes hold for as long as the configuration and the probes' masked bits stay. */
     uint64_t outcomes_config;
     uint64_t outcomes_hash;
@@ -46,12 +47,10 @@ struct block {
     struct instruction *instructions;
     uint64_t identity;
     struct block *next_in_table;
-    uint32_t index; /* in order of creation */
 };
 
 struct block_table {
     struct block *buckets[4096];
-    uint32_t count;
 };
 
 /* Returns the block with exactly these instructions. Rewritten code thus gets a new one. */

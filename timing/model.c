@@ -1,6 +1,7 @@
 /* What happens between blocks: exceptions, sleep, reset and changes of configuration. */
 #include "model.h"
 
+#include "calls/calls.h"
 #include "hash.h"
 
 enum {
@@ -57,6 +58,8 @@ static void finish_return(struct timing_model *model)
         timing_stall(model, EXIT_CYCLES - RETURN_BRANCH_CYCLES);
     if (model->return_frame_is_extended && model->config.rule.fp_stacking)
         timing_stall(model, FP_STACKING_CYCLES);
+    if (model->calls)
+        calls_leave_handler(model->calls);
 }
 
 static bool uses_fpu(const struct block *block)
@@ -73,6 +76,8 @@ static __attribute__((noinline)) void prepare_for(struct timing_model *model,
 {
     if (model->returning)
         finish_return(model);
+    if (model->calls)
+        calls_begin(model->calls, block->address);
     if (model->fp_context_unsaved && uses_fpu(block)) {
         model->fp_context_unsaved = false;
         timing_stall(model, FP_STACKING_CYCLES);
@@ -145,8 +150,8 @@ void timing_reset(struct timing_model *model)
     accelerator_clear_data(&model->accelerator);
     config_reset(&model->config);
     config_changed(model);
-    for (struct observer *observer = model->observers; observer; observer = observer->next)
-        observer->reset(observer);
+    if (model->calls)
+        timing_end_calls(model->calls);
 }
 
 /* A fault leaves its block at the PC. Other exceptions come when a block has ended. */
@@ -192,6 +197,11 @@ void timing_enter_exception(struct timing_model *model, uint32_t number, uint32_
     int vector_wait = vector_wait_cycles(model, vector_address);
     if (model->returning && !config->rule.tail_chaining)
         finish_return(model);
+    if (model->calls) {
+        if (model->returning)
+            calls_leave_handler(model->calls);
+        calls_enter_handler(model->calls, number);
+    }
     if (model->returning) {
         model->returning = false;
         timing_stall(model, TAIL_CHAIN_CYCLES - RETURN_BRANCH_CYCLES + vector_wait);
@@ -201,10 +211,9 @@ void timing_enter_exception(struct timing_model *model, uint32_t number, uint32_
             timing_stall(model, FP_STACKING_CYCLES);
     }
     if (stacking == STACKING_LAZY && config->rule.lazy_fp_stacking)
-        model->needs_attention = model->fp_context_unsaved = true;
+        model->fp_context_unsaved = true;
+    model->needs_attention = true;
     redirect(model);
-    for (struct observer *observer = model->observers; observer; observer = observer->next)
-        observer->entered_exception(observer, number);
 }
 
 /* Its cost is known only once the core has either resumed or chained to another handler. */
@@ -215,8 +224,6 @@ void timing_return_from_exception(struct timing_model *model, int extended_frame
     model->return_frame_is_extended = extended_frame && !model->fp_context_unsaved;
     if (extended_frame)
         model->fp_context_unsaved = false;
-    for (struct observer *observer = model->observers; observer; observer = observer->next)
-        observer->left_exception(observer);
 }
 
 int timing_configure(struct timing_model *model, const char *name, uint32_t value)

@@ -28,18 +28,6 @@ struct memo_entry {
     struct pipeline state;
 };
 
-struct timing_model;
-
-/* Told of everything that takes cycles, after they are counted. */
-struct observer {
-    void (*ran)(struct observer *, const struct block *, unsigned from, unsigned to,
-                const uint16_t cycles[CAUSES], uint32_t next_address);
-    void (*entered_exception)(struct observer *, unsigned number);
-    void (*left_exception)(struct observer *);
-    void (*reset)(struct observer *);
-    struct observer *next;
-};
-
 struct timing_model {
     /* The emulator reads these three and writes the last. It stops at the deadline. */
     uint64_t cycles;
@@ -58,7 +46,8 @@ struct timing_model {
     bool fp_context_unsaved;
     uint64_t idle_cycles;
     const uint32_t *registers;
-    struct observer *observers;
+    struct calls *calls; /* null unless calls are followed */
+    bool tracing;
 
     union {
         uint32_t probes[MAX_PROBES];

@@ -1,6 +1,6 @@
 /* Times instructions that have run: the model's hot path. */
+#include "calls/calls.h"
 #include "hash.h"
-#include "model.h"
 
 enum {
     MAX_SEGMENT_LINES = 4 * MAX_BLOCK_INSTRUCTIONS / LINE_BYTES + 3
@@ -103,19 +103,20 @@ static inline __attribute__((always_inline)) void retire(struct timing_model *mo
     model->cycles += entry->total_cycles;
     model->instructions += to - from;
     model->next_address = taken ? next_address : end;
-    for (struct observer *observer = model->observers; observer; observer = observer->next)
-        observer->ran(observer, block, from, to, entry->cycles, model->next_address);
+    if (model->calls)
+        calls_ran(model->calls, block, from, to, entry->cycles);
 }
 
-static bool is_stepwise(const struct config *config)
+static bool is_stepwise(const struct timing_model *model)
 {
-    return config->stepwise || !config->rule.cache_keeps_prefetched_lines;
+    return model->config.stepwise || model->tracing ||
+           !model->config.rule.cache_keeps_prefetched_lines;
 }
 
 void model_retire(struct timing_model *model, struct block *block, unsigned from, unsigned to,
                   uint32_t next_address)
 {
-    if (!is_stepwise(&model->config) && from < to)
+    if (!is_stepwise(model) && from < to)
         retire(model, block, from, to, next_address, true);
     else
         for (; from < to; from++)
@@ -129,7 +130,7 @@ void model_finish_block(struct timing_model *model, uint32_t next_address)
     if (!block)
         return;
     model->running = NULL;
-    if (model->retired == 0 && !is_stepwise(&model->config))
+    if (model->retired == 0 && !is_stepwise(model))
         retire(model, block, 0, block->count, next_address, true);
     else
         model_retire(model, block, model->retired, block->count, next_address);

@@ -61,6 +61,8 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             }
         }
 
+        public IntPtr Handle => (IntPtr)counters;
+
         public ulong Cycles => counters->Cycles;
 
         public ulong Instructions => counters->Instructions;

@@ -28,6 +28,10 @@ namespace Antmicro.Renode.Peripherals.Pqrig
                 fields["kind"] = kind;
                 fields["time_ns"] ??= time.NowNs;
                 events.Add(fields);
+                if(events.Count > MostEventsPerStep)
+                {
+                    NeedsAnswer();
+                }
             }
         }
 
@@ -93,6 +97,8 @@ namespace Antmicro.Renode.Peripherals.Pqrig
         private readonly Timeline time;
         private readonly List<Burst> bursts = new List<Burst>();
         private readonly List<JsonObject> events = new List<JsonObject>();
+
+        private const int MostEventsPerStep = 10_000;
 
         private sealed record Burst(string Port, ulong StartNs, ulong ByteNs, List<byte> Data)
         {

@@ -141,7 +141,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
         // Nothing executes while this is set: Stop, Standby, power off.
         public bool Held { get; set; }
 
-        public ulong ActiveNs { get; private set; }
+        public ulong ActiveNs => earlierActiveNs + (runStartNs == null ? 0 : Time.CoreNs - runStartNs.Value);
 
         // Without input from outside, nothing happens before this time.
         public ulong IdleUntilNs => IsIdle && deferred.Count == 0 ? NextEventNs : Time.CoreNs;
@@ -149,6 +149,12 @@ namespace Antmicro.Renode.Peripherals.Pqrig
         public event Action ResetRequested;
 
         public event Action DeepSleepEntered;
+
+        // Raised when the core has been awake for a millisecond, and again when it then sleeps.
+        public event Action LongRunMarked;
+
+        // The core has left translated code.
+        internal event Action RunEnded;
 
         internal void AfterBusAccess()
         {
@@ -175,6 +181,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             Time = new Timeline(Timing);
             Report = new Reporter(Time);
             Interrupts = new InterruptController(this);
+            longRun = Time.CreateAlarm(() => Defer(() => LongRunMarked?.Invoke()));
         }
 
         private ExecutionResult Run(ulong deadlineNs)
@@ -211,11 +218,12 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             {
                 Boot();
             }
-            var startNs = Time.CoreNs;
+            runStartNs = Time.CoreNs;
             var wasAsleep = asleep;
             if(asleep)
             {
                 asleep = false;
+                longRun.SetAt(Time.CoreNs + LongRunNs);
                 Timing.Wake();
             }
             Interrupts.Update();
@@ -225,11 +233,18 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             var result = base.ExecuteInstructions(IsSingleStepMode ? 1u : int.MaxValue, out _);
             Timing.Settle();
             bus.FinishRun();
-            ActiveNs += Time.CoreNs - startNs;
+            earlierActiveNs = ActiveNs;
+            runStartNs = null;
+            RunEnded?.Invoke();
             if(result == ExecutionResult.WaitingForInterrupt)
             {
                 Interrupts.ClearWakeEvent();
                 asleep = true;
+                if(!longRun.IsSet)
+                {
+                    LongRunMarked?.Invoke();
+                }
+                longRun.Cancel();
                 if(SleepIsDeep && !Interrupts.WakesCore && !(wasAsleep && Timing.Instructions == instructionsAtSleep))
                 {
                     DeepSleepEntered?.Invoke();
@@ -281,16 +296,20 @@ namespace Antmicro.Renode.Peripherals.Pqrig
         private bool sharingTime;
         private ulong instructionsAtSleep;
         private ulong stalledUntilNs;
+        private ulong earlierActiveNs;
+        private ulong? runStartNs;
         // How much of our time Renode's clock source has been told about.
         private ulong sharedNs;
         // Set while Renode's time source is driving.
         private ulong? grantEndNs;
 
         private readonly CoreBus bus;
+        private readonly Alarm longRun;
         private readonly Queue<Action> deferred = new Queue<Action>();
 
         private static readonly FieldInfo CpuThread = Translator.PrivateField(typeof(BaseCPU), "cpuThread");
 
+        private const ulong LongRunNs = 1_000_000;
         private const ulong LongestImmediateStallNs = 100_000;
     }
 }

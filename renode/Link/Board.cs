@@ -75,6 +75,11 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             case "power_on":
                 cpu.ResetSystem();
                 return null;
+            case "track_calls":
+                callTracker = new CallTracker(cpu, arguments);
+                return null;
+            case "finish_profile":
+                return callTracker.FinishProfile();
             case "configure_timing":
                 cpu.Timing.Configure((string)arguments["setting"], (uint)arguments["value"]);
                 return null;
@@ -82,6 +87,8 @@ namespace Antmicro.Renode.Peripherals.Pqrig
                 throw new RecoverableException($"the board has no command '{command}'");
             }
         }
+
+        private CallTracker callTracker;
 
         private readonly Machine machine;
         private readonly TimedCortexM cpu;

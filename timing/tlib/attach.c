@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
+#include "calls/calls.h"
 #include "tlib/translator.h"
 
 enum {
@@ -44,7 +45,6 @@ static void on_translation(uint64_t address, uint32_t size_bytes, uint32_t flags
     instrument_block(&running->tlib, &running->model, enter_block);
 }
 
-/* True while translated code runs. Between blocks, the PC is not that of a load or store in one. */
 static enum access_origin count_access(struct timing_model *model)
 {
     const struct block *block = model->running;
@@ -149,6 +149,8 @@ struct attachment *timing_attach(void *library, bus_access *access, const char *
 
 void timing_detach(struct attachment *self)
 {
+    if (self->model.calls)
+        calls_free(self->model.calls);
     block_table_free(&self->model.blocks);
     free(self);
 }

@@ -7,6 +7,7 @@ takes at least that long. On Renode, results do not depend on how time is cut in
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Protocol
 
 from pqrig.events.base import Event
@@ -15,6 +16,18 @@ from pqrig.uart import UartBurst
 
 REACTION_NS = 1_000_000
 NEVER_NS = 2**63 - 1
+
+
+@dataclass(frozen=True)
+class TraceSpec:
+    """Writes the nth call of a function, from 0, to `<folder>/<n>.trace`.
+
+    The file is whole once the call's `FunctionSpan` has been reported. It holds the first 2^25
+    instructions, as `pqrig.engines.renode.calls.TRACE_STEP_FIELDS`.
+    """
+
+    function: str
+    folder: Path
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +50,9 @@ class MachineSpec:
     crystal_hz: int = 8_000_000
     #: Rules of the cycle model to switch off (0) or on (1), by their names in `timing/rules.def`.
     timing: Mapping[str, int] = field(default_factory=dict)
+    #: Renode only: record a function's instructions; count cycles by call path.
+    trace: TraceSpec | None = None
+    profile: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,11 @@ from pqrig.events.base import Event
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class FunctionSpan(Event):
-    """A watched function returned. The counts run from its entry, whatever ran in between."""
+    """A watched function returned.
+
+    The counts run from its first instruction to its return, callees included. On Renode they leave
+    out sleep, and the handlers and tasks that interrupted it; QEMU cannot tell those apart.
+    """
 
     kind = "function"
     name: str
@@ -16,3 +20,5 @@ class FunctionSpan(Event):
     cycles: int | None
     instructions: int
     active_ns: int
+    #: How far the stack grew below where it was at the call. Not known on QEMU.
+    stack_bytes: int | None = None

@@ -4,16 +4,18 @@ import base64
 from typing import Any
 
 from pqrig.engines.base import REACTION_NS, MachineSpec, Step
+from pqrig.engines.renode.calls import tracking_request
 from pqrig.engines.renode.link import Link
 from pqrig.events.base import Event
 from pqrig.events.board import FirmwareFault, McuState, PinChange
+from pqrig.events.function import FunctionSpan
 from pqrig.image import FLASH_BYTES, FLASH_START
 from pqrig.resources import resource
 from pqrig.seeds import derive_seed
 from pqrig.uart import UartBurst
 
 _EVENT_TYPES: dict[str, type[Event]] = {
-    event.kind: event for event in (McuState, PinChange, FirmwareFault)
+    event.kind: event for event in (FunctionSpan, McuState, PinChange, FirmwareFault)
 }
 
 
@@ -39,6 +41,8 @@ class RenodeMachine:
             self._write(address, data)
         for setting, value in spec.timing.items():
             self.post("board", "configure_timing", setting=setting, value=int(value))
+        if tracking := tracking_request(spec):
+            self.post("board", "track_calls", **tracking)
         self.call("board", "power_on")
 
     def send_uart(self, port: str, burst: UartBurst) -> None:
