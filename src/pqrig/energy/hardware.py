@@ -30,8 +30,8 @@ class Hardware:
     regulator: Regulator
     loads: Loads
 
-    def varied(self, variation: Variation) -> "Hardware":
-        return replace(self, loads=replace(self.loads, variation=variation))
+    def varied(self, nodes: int, seed: int = 0) -> "Hardware":
+        return replace(self, loads=self.loads.varied(nodes, seed))
 
     def at_temperature(self, temperature_c: float) -> "Hardware":
         return replace(self, loads=replace(self.loads, temperature_c=temperature_c))
@@ -80,6 +80,14 @@ class Hardware:
         mcu_a, modem_a = self.loads.mcu_a(state.mcu), self.loads.modem_a(state.modem)
         ratio = self._current_ratio(mcu_a + modem_a, charge, 1.0)
         return mcu_a * ratio, modem_a * ratio
+
+    def rail_a(self, terminal_a: np.ndarray) -> np.ndarray:
+        """Return the loads' current, given the battery's at the charge of the settings."""
+        rails_a = np.concatenate([[-1.0, 0.0], np.geomspace(1e-6, 10, 200)])
+        overheads_a = self.overheads_a()
+        terminals_a = rails_a * self._current_ratio(rails_a, self.settings.charge, 1.0)
+        terminals_a += overheads_a["regulator"] + overheads_a["board"]
+        return np.asarray(np.interp(terminal_a, terminals_a, rails_a))
 
     def sustains(self, charge: Values, mcu: McuLoad, *, radio: bool) -> Values:
         """Return 1 where the rail holds up under the MCU, and a burst of the radio; else 0."""

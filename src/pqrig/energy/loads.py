@@ -1,6 +1,6 @@
 """The current that the MCU and the modem draw from the regulated rail."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pqrig.energy.figures import Values, Variation
 from pqrig.energy.parts import Calibration, Mcu, Modem, StopVariant
@@ -19,6 +19,10 @@ class Loads:
     calibration: Calibration | None
     temperature_c: float
     variation: Variation
+
+    def varied(self, nodes: int, seed: int = 0) -> "Loads":
+        """Return loads whose figures are columns, with a draw for each node."""
+        return replace(self, variation=Variation(nodes, seed))
 
     def modem_a(self, load: ModemLoad) -> Values:
         fitted = self.calibration.currents if self.calibration else {}

@@ -5,6 +5,6 @@ file. What is ambiguous is refused, with its line and the cure.
 """
 
 from pqrig.tables.columns import Column
-from pqrig.tables.table import CsvTable, Row, open_table
+from pqrig.tables.table import CsvTable, Field, Row, open_table
 
-__all__ = ["Column", "CsvTable", "Row", "open_table"]
+__all__ = ["Column", "CsvTable", "Field", "Row", "open_table"]
