@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from pqrig.documents import built_in_names, validate
-from pqrig.energy.figures import Variation
 from pqrig.energy.hardware import load_hardware
 from pqrig.energy.parts import Cell, Mcu, Modem, Regulator, load_part
 from pqrig.energy.settings import BatterySettings, Solar
@@ -80,7 +79,7 @@ def test_a_wifi_burst_browns_out_a_weak_cell(settings, charge, radio, holds):
 
 
 def test_draws_fill_a_figures_range():
-    draws_a = hardware().varied(Variation(nodes=40_000)).loads.mcu_a(STOPPED)
+    draws_a = hardware().varied(nodes=40_000).loads.mcu_a(STOPPED)
     assert np.percentile(draws_a, [2.5, 50, 97.5]) == pytest.approx(
         [0.19e-3, 0.28e-3, 1.1e-3], rel=0.03
     )

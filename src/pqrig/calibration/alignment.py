@@ -36,6 +36,13 @@ class Alignment:
         centres_s = np.interp(bins.time_s + shift * bins.width_s, self.trace_s, self.run_s)
         return centres_s - bins.width_s / 2, centres_s + bins.width_s / 2
 
+    def joined(self, other: "Alignment", bins: Bins) -> "Alignment":
+        """Return an alignment through the pairs of both, but for those at the ends."""
+        trace_s = np.concatenate([self.trace_s[1:-1], other.trace_s[1:-1]])
+        run_s = np.concatenate([self.run_s[1:-1], other.run_s[1:-1]])
+        order = np.lexsort((run_s, trace_s))
+        return _through(trace_s[order], run_s[order], bins)
+
 
 @dataclass(frozen=True)
 class Line:
@@ -50,7 +57,7 @@ class Line:
 
 
 def find_line(bins: Bins, current: Steps, marker: Steps | None) -> Line:
-    """Return the line with the best correlation. The marker counts ten times the current."""
+    """Return the line with the best correlation."""
     trace_s, run_s = bins.time_s[-1] + bins.width_s, current.edges_s[-1]
     width_s = max(min(trace_s, run_s) / _COARSE_BINS, max(trace_s, run_s) / _MOST_COARSE_BINS)
     width_s = max(width_s, bins.width_s)
@@ -71,7 +78,7 @@ def refine_line(line: Line, bins: Bins, current: Steps, marker: Steps | None) ->
 def follow_marker(line: Line, bins: Bins, marker: Steps) -> Alignment | None:
     """Pin each edge of the measured marker to the nearest emulated edge of the same direction."""
     assert bins.marker is not None
-    pairs = []
+    pairs: list[tuple[float, float]] = []
     steps = np.diff((bins.marker > 0.5).astype(int))
     for direction in (1, -1):
         measured_s = bins.time_s[:-1][steps == direction] + bins.width_s / 2
@@ -81,10 +88,15 @@ def follow_marker(line: Line, bins: Bins, marker: Steps) -> Alignment | None:
             nearest = np.searchsorted((emulated_s[1:] + emulated_s[:-1]) / 2, expected_s)
             is_near = np.abs(emulated_s[nearest] - expected_s) < MAX_SHIFT_S
             pairs += zip(measured_s[is_near], emulated_s[nearest][is_near], strict=True)
-    return _through(*np.array(sorted(pairs)).T, bins) if pairs else None
+    if not pairs:
+        return None
+    trace_s, run_s = np.transpose(sorted(pairs))
+    return _through(trace_s, run_s, bins)
 
 
-def follow_current(start: Alignment, bins: Bins, current: Steps, floor_a: float) -> Alignment | None:
+def follow_current(
+    start: Alignment, bins: Bins, current: Steps, floor_a: float
+) -> Alignment | None:
     """Move the large steps, keeping their order, to where they explain the trace best."""
     starts_s, ends_s = start.windows(bins)
     centres_s = (starts_s + ends_s) / 2
@@ -103,7 +115,9 @@ def follow_current(start: Alignment, bins: Bins, current: Steps, floor_a: float)
     return _through(trace_s, starts_s[steps[is_inside]], bins) if is_inside.any() else None
 
 
-def _best_shifts(measured: np.ndarray, steps: np.ndarray, levels: np.ndarray, reach: int) -> np.ndarray:
+def _best_shifts(
+    measured: np.ndarray, steps: np.ndarray, levels: np.ndarray, reach: int
+) -> np.ndarray:
     """Return each step's shift in bins, by dynamic programming over the steps in order."""
     shifts = np.arange(-reach, reach + 1)
     sums = np.concatenate([[0.0], np.cumsum(measured)])
@@ -138,11 +152,9 @@ def _through(trace_s: np.ndarray, run_s: np.ndarray, bins: Bins) -> Alignment:
     )
 
 
-def _signals(
-    bins: Bins, current: Steps, marker: Steps | None
-) -> list[tuple[float, np.ndarray, Steps]]:
-    pairs = [(1.0, bins.current_a, current)]
-    return [*pairs, (10.0, bins.marker, marker)] if marker and bins.marker is not None else pairs
+def _signals(bins: Bins, current: Steps, marker: Steps | None) -> list[tuple[np.ndarray, Steps]]:
+    pairs = [(bins.current_a, current)]
+    return [*pairs, (bins.marker, marker)] if marker and bins.marker is not None else pairs
 
 
 def _coarse_lines(bins: Bins, current: Steps, marker: Steps | None) -> list[Line]:
@@ -152,14 +164,12 @@ def _coarse_lines(bins: Bins, current: Steps, marker: Steps | None) -> list[Line
     found = []
     for rate in 1 + MAX_RATE_ERROR * np.arange(-rates, rates + 1) / max(rates, 1):
         starts_s = np.arange(0, run_s, width_s * rate)
-        scores = sum(
-            weight
-            * _correlations(
+        scores = np.zeros(len(grid_s) + len(starts_s) - 1)
+        for measured, emulated in _signals(bins, current, marker):
+            scores += _correlations(
                 np.interp(grid_s + width_s / 2, bins.time_s, measured),
                 emulated.means(starts_s, starts_s + width_s * rate),
             )
-            for weight, measured, emulated in _signals(bins, current, marker)
-        )
         peaks = np.flatnonzero(scores == ndimage.maximum_filter1d(scores, 5))
         for peak in peaks[np.argsort(-scores[peaks], kind="stable")[:_CANDIDATES]]:
             found.append((scores[peak], Line((peak - len(grid_s) + 1) * width_s * rate, rate)))
@@ -198,9 +208,11 @@ def _score(line: Line, bins: Bins, current: Steps, marker: Steps | None) -> floa
     if inside.sum() < 3:
         return 0.0
     score = 0.0
-    for weight, measured, emulated in _signals(bins, current, marker):
-        score += weight * correlation(measured[inside], emulated.means(starts_s, ends_s)[inside])
-    return score * float(_credit(inside.sum() / min(len(inside), current.edges_s[-1] / bins.width_s)))
+    for measured, emulated in _signals(bins, current, marker):
+        score += correlation(measured[inside], emulated.means(starts_s, ends_s)[inside])
+    return score * float(
+        _credit(inside.sum() / min(len(inside), current.edges_s[-1] / bins.width_s))
+    )
 
 
 def correlation(one: np.ndarray, other: np.ndarray) -> float:

@@ -169,21 +169,17 @@ def _align(
     line = alignment.find_line(bins, reference.current(reference.default_a), reference.marker)
     _, currents_a = fitted(line.alignment(bins))
     line = alignment.refine_line(line, bins, reference.current(currents_a), reference.marker)
-    best = line.alignment(bins)
-    design, currents_a = fitted(best)
+    design, currents_a = fitted(line.alignment(bins))
+    marked = alignment.follow_marker(line, bins, reference.marker) if reference.marker else None
     floor_a = max(3 * resolution_a, float(np.abs(bins.current_a).max()) / 200, 1e-9)
-    steps_moved = False
-    for by_marker in (True, False, False):
-        if not by_marker:
-            # Until the steps are in place, the model's levels are better than the fit's.
-            levels = reference.current(currents_a if steps_moved else reference.default_a)
-            moved = alignment.follow_current(best, bins, levels, floor_a)
-        else:
-            moved = reference.marker and alignment.follow_marker(line, bins, reference.marker)
-        if moved:
-            other, other_a = fitted(moved)
-            if _misfit(other, other_a) < 0.7 * _misfit(design, currents_a):
-                best, design, currents_a, steps_moved = moved, other, other_a, True
+    # Until the steps are in place, the model's levels are better than the fit's.
+    best, levels_a, steps_moved = marked or line.alignment(bins), reference.default_a, False
+    for _ in range(2):
+        moved = alignment.follow_current(best, bins, reference.current(levels_a), floor_a) or best
+        best = moved.joined(marked, bins) if marked else moved
+        other, levels_a = fitted(best)
+        if _misfit(other, levels_a) < 0.7 * _misfit(design, currents_a):
+            design, currents_a, steps_moved = other, levels_a, True
     return line, design, steps_moved
 
 

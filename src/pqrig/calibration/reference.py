@@ -77,11 +77,11 @@ def build_reference(
             mcu_seconds[state.mcu.name][state.mcu] += share * (segment.end_ns - segment.start_ns)
             for name in index.keys() & state.names:
                 shares[row, index[name]] += share
-    defaults = np.array([_default_a(name, mcu_seconds[name], loads) for name in names])
+    default_a, deviation_a = np.transpose([_default_a(n, mcu_seconds[n], loads) for n in names])
     marker_edges_s, levels = zip((0.0, 0.0), *edges, strict=True)
     marker = Steps(np.array([*marker_edges_s, end_ns / 1e9]), np.array(levels))
     edges_s = np.array([0, *(segment.end_ns for segment in segments)]) / 1e9
-    return Reference(names, edges_s, shares, *defaults.T, marker if edges else None)
+    return Reference(names, edges_s, shares, default_a, deviation_a, marker if edges else None)
 
 
 def _default_a(name: str, mcu_seconds: dict[McuLoad, float], loads: Loads) -> tuple[float, float]:

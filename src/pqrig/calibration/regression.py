@@ -39,7 +39,9 @@ class Design:
         for shift in (-1, 1):
             starts_s, ends_s = alignment.windows(bins, shift)
             inside &= (starts_s >= 0) & (ends_s <= reference.edges_s[-1])
-            change_a += np.abs(reference.shares_between(starts_s, ends_s) - shares) @ reference.default_a
+            change_a += (
+                np.abs(reference.shares_between(starts_s, ends_s) - shares) @ reference.default_a
+            )
         is_steady = change_a <= _STEADY_WITHIN * (shares @ reference.default_a) + 1e-9
         return cls(*(values[inside] for values in (bins.time_s, bins.current_a, shares, is_steady)))
 
@@ -92,7 +94,7 @@ def _hidden_states(
         weights = np.linalg.solve(gram[np.ix_(free, free)], gram[free, state])
         unexplained = gram[state, state] - gram[free, state] @ weights
         if design.shares[:, state].sum() < 1e-6:
-            held[state] = "does not occur in the trace"
+            held[state] = "absent from the trace"
         elif gram[state, state] < _FEWEST_BINS:
             held[state] = "too brief for the sampling rate"
         elif unexplained >= 1:

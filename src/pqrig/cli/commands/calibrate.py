@@ -1,0 +1,160 @@
+"""Fit the energy model's currents to a trace measured on a real node.
+
+The trace is compared with an emulated run of the same firmware and settings. Without --run, this
+only says what the trace holds. docs/calibration.md describes the formats and the method.
+"""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pqrig.errors import InputError
+
+if TYPE_CHECKING:
+    from pqrig.calibration.calibrate import CalibrationResult
+    from pqrig.calibration.trace import TraceOptions
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("trace", type=Path, help="a PPK2, Joulescope, Otii, LPM01A or INA219 file, or any CSV")
+    add("--run", type=Path, metavar="DIR", help="what `pqrig run --out` wrote")
+    add("--node", help="the run's node that was measured, if it has several")
+    add(
+        "--marker", metavar="PIN=COLUMN", help="align by a GPIO, as in PB0=D0, not by current alone"
+    )
+    add(
+        "--measured-at",
+        choices=("rail", "battery", "mcu", "modem"),
+        default="rail",
+        help="where the meter was (default: rail, after the regulator, feeding both parts)",
+    )
+    add(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="a battery setting of the measured node, as in battery.temperature=30C",
+    )
+    add("--out", type=Path, metavar="DIR", help="write calibration.toml and the result there")
+    add("--json", action="store_true", help="print one JSON object")
+    add = parser.add_argument_group("what the file does not say").add_argument
+    add("--rate", help="the sampling rate of a file without times, as in 100Hz")
+    add("--time-column", metavar="NAME", help="a title, or a number from 1")
+    add("--current-column", metavar="NAME")
+    add("--time-unit", choices=("ns", "us", "ms", "s", "min"), help="default: s")
+    add("--current-unit", choices=("nA", "uA", "mA", "A"))
+    add("--supply", metavar="VOLTS", help="the voltage of an LPM01A log of energy, as in 3V")
+    add("--resolution", metavar="CURRENT", help="the meter's step (default: as the trace shows)")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from pqrig.calibration.instruments import read_trace
+    from pqrig.calibration.runs import saved_events
+    from pqrig.cli.output import format_json, print_json
+    from pqrig.documents import parse_assignments, validate, with_overrides
+    from pqrig.energy.hardware import load_hardware
+    from pqrig.energy.settings import BatterySettings
+    from pqrig.files import write_atomically
+
+    if not arguments.run and (arguments.out or arguments.marker):
+        raise InputError("there is nothing to fit the trace to; give --run")
+    pin, _, column = (arguments.marker or "").partition("=")
+    changes = parse_assignments(each.removeprefix("battery.") for each in arguments.set)
+    hardware = load_hardware(validate(BatterySettings, with_overrides({}, changes), "--set"))
+    events = saved_events(arguments.run, arguments.node) if arguments.run else None
+    trace = read_trace(arguments.trace, _trace_options(arguments, column or pin))
+    result, document = None, {"trace": trace.to_json()}
+    if events:
+        from pqrig.calibration.calibrate import calibrate
+
+        result = calibrate(
+            trace, events, hardware, measured_at=arguments.measured_at, marker_pin=pin or None
+        )
+        document = result.to_json()
+    if result and arguments.out:
+        write_atomically(arguments.out / "calibration.toml", result.part_file())
+        write_atomically(arguments.out / "result.json", format_json(document))
+    if arguments.json:
+        print_json(document)
+        return 0
+    _print_trace(document["trace"])
+    if result:
+        _print_fit(result)
+    if not result:
+        print("\nTo fit currents, give --run with an emulated run of the same firmware.")
+    elif arguments.out:
+        print(f"\nUse it with --set battery.calibration={arguments.out / 'calibration.toml'}")
+    return 0
+
+
+def _trace_options(arguments: argparse.Namespace, marker_column: str) -> "TraceOptions":
+    from pqrig.calibration.trace import TraceOptions
+    from pqrig.energy.quantities import AMPERES, VOLTS
+    from pqrig.units import FREQUENCY_HZ, Units, parse_quantity
+
+    def positive(text: str | None, units: Units, what: str) -> float | None:
+        value = None if text is None else float(parse_quantity(text, units, what))
+        if value == 0:
+            raise InputError(f"{text!r} is zero; give {what} above that")
+        return value
+
+    return TraceOptions(
+        rate_hz=positive(arguments.rate, FREQUENCY_HZ, "a rate"),
+        time_unit=arguments.time_unit,
+        current_unit=arguments.current_unit,
+        time_column=arguments.time_column,
+        current_column=arguments.current_column,
+        marker_column=marker_column or None,
+        supply_v=positive(arguments.supply, VOLTS, "a voltage"),
+        resolution_a=positive(arguments.resolution, AMPERES, "a current"),
+    )
+
+
+def _amperes(value: float, digits: int = 3) -> str:
+    from pqrig.energy.quantities import with_prefix
+
+    return with_prefix(value, "A", digits)
+
+
+def _print_trace(trace: dict[str, Any]) -> None:
+    lowest, mean, highest = (_amperes(trace[f"{key}_current_a"]) for key in ("min", "mean", "max"))
+    print(
+        f"{trace['instrument']}: {trace['samples']:,} samples at {trace['rate_hz']:,.5g} Hz, "
+        f"{trace['duration_s']:,.5g} s\n"
+        f"Mean {mean}, from {lowest} to {highest}, in steps of {_amperes(trace['resolution_a'])}"
+    )
+    for note in trace["notes"]:
+        print(f"Note: {note}")
+
+
+def _print_fit(result: "CalibrationResult") -> None:
+    from pqrig.cli.output import print_table
+
+    print(
+        f"Aligned by {result.aligned_by}: starts {result.offset_s:.3f} s into the run, clock "
+        f"{result.clock_error_ppm:+.0f} ppm{', steps moved' * result.steps_moved}, "
+        f"correlation {result.correlation:.3f}\n"
+    )
+    print_table(
+        (f"state (at the {result.measured_at})", "fitted", "95% from", "to", "model", "seen for"),
+        (
+            (
+                name,
+                *(_amperes(a, 4) for a in (state.current_a, *state.interval_a, state.default_a)),
+                f"{state.seconds:.1f} s",
+            )
+            for name, state in result.states.items()
+        ),
+    )
+    if result.undetermined:
+        print()
+        print_table(("keeps the model's figure", "because it is"), result.undetermined.items())
+    print()
+    print_table(
+        ("error on held-back data", "charge", "RMS"),
+        (
+            (name, f"{errors.charge_percent:+.2f}%", _amperes(errors.rms_a))
+            for name, errors in (("fitted", result.held_back), ("model", result.held_back_defaults))
+        ),
+    )
