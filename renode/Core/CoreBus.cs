@@ -55,6 +55,13 @@ namespace Antmicro.Renode.Peripherals.Pqrig
                 return 0;
             }
 
+            if(origin != AccessOrigin.ExceptionFrame && cpu.AccessTrap?.Invoke(address, sizeBytes, isWrite) == true)
+            {
+                UndoInstruction();
+                cpu.AfterBusAccess();
+                return 0;
+            }
+
             faulted = !IsMapped(address);
             var result = faulted ? 0 : isWrite ? Write(address, value, sizeBytes) : Read(address, sizeBytes);
             if(faulted && origin == AccessOrigin.ExceptionFrame)

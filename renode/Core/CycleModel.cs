@@ -51,6 +51,8 @@ namespace Antmicro.Renode.Peripherals.Pqrig
 
         public void MarkReadRepeatable() => timing_mark_read_repeatable(attachment);
 
+        public BusRead[] RecentReads() => new Span<BusRead>(timing_recent_reads(attachment), RecentReadCount).ToArray();
+
         public bool TryConfigure(string setting, uint value) => timing_configure(counters, setting, value) != 0;
 
         public void Configure(string setting, uint value)
@@ -68,6 +70,8 @@ namespace Antmicro.Renode.Peripherals.Pqrig
         public ulong Instructions => counters->Instructions;
 
         public delegate ulong BusAccess(uint address, ulong value, uint sizeBytes, int isWrite, AccessOrigin origin);
+
+        public record struct BusRead(ulong Cycles, uint Address);
 
         public enum AccessOrigin
         {
@@ -91,6 +95,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
         [DllImport(Library)] private static extern Counters* timing_model_of(IntPtr attachment);
         [DllImport(Library)] private static extern void timing_begin_run(IntPtr attachment);
         [DllImport(Library)] private static extern void timing_mark_read_repeatable(IntPtr attachment);
+        [DllImport(Library)] private static extern BusRead* timing_recent_reads(IntPtr attachment);
         [DllImport(Library)] private static extern void timing_settle(Counters* model);
         [DllImport(Library)] private static extern void timing_abandon_block(Counters* model);
         [DllImport(Library)] private static extern void timing_idle(Counters* model, ulong cycles);
@@ -100,6 +105,8 @@ namespace Antmicro.Renode.Peripherals.Pqrig
         [DllImport(Library)] private static extern void timing_enter_exception(Counters* model, uint number, uint vectorAddress, FloatingPointStacking stacking);
         [DllImport(Library)] private static extern void timing_return_from_exception(Counters* model, int extendedFrame);
         [DllImport(Library)] private static extern int timing_configure(Counters* model, string setting, uint value);
+
+        private const int RecentReadCount = 32;
 
         private readonly IntPtr attachment;
         private readonly Counters* counters;

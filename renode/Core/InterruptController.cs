@@ -1,5 +1,4 @@
 using System;
-using System.Text.Json.Nodes;
 
 using static Antmicro.Renode.Peripherals.Pqrig.CycleModel;
 
@@ -122,6 +121,9 @@ namespace Antmicro.Renode.Peripherals.Pqrig
 
         public bool WakesCore => wouldPreempt || wakeEvent;
 
+        // A HardFault or a lock-up. The registers are still those of the code that faulted.
+        public event Action Faulted;
+
         public const int Nmi = 2;
         public const int HardFault = 3;
         public const int MemManage = 4;
@@ -151,7 +153,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             }
             if(number == HardFault)
             {
-                ReportFault("HardFault");
+                ReportFault();
             }
             Update();
             return number;
@@ -182,14 +184,13 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             {
                 LockedUp = true;
                 // The translator records the cause only after this call.
-                cpu.Defer(() => ReportFault("lock-up"));
+                cpu.Defer(ReportFault);
             }
         }
 
-        private void ReportFault(string cause)
+        private void ReportFault()
         {
-            cpu.Report.Event("fault", new JsonObject { ["cause"] = cause, ["pc"] = core.Pc });
-            cpu.Report.NeedsAnswer();
+            Faulted?.Invoke();
             cpu.AfterBusAccess();
         }
 

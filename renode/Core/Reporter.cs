@@ -67,6 +67,8 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             }
         }
 
+        public void NeedsAnswerNow() => AnswerDueNs = 0;
+
         public void Drain(Utf8JsonWriter json)
         {
             json.WriteStartArray("uart");

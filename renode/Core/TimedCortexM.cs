@@ -171,6 +171,11 @@ namespace Antmicro.Renode.Peripherals.Pqrig
 
         internal bool SleepIsDeep { get; set; }
 
+        internal bool IsAsleep => asleep;
+
+        // Given an address, a size and whether it is a write; true holds the instruction back.
+        internal Func<uint, uint, bool, bool> AccessTrap { get; set; }
+
         private TimedCortexM(IMachine machine, NVIC stockNvic) : base("cortex-m4f", machine, stockNvic)
         {
             StockNvic = stockNvic;
@@ -214,10 +219,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
 
         private ExecutionResult Execute(ulong untilNs)
         {
-            if(!booted)
-            {
-                Boot();
-            }
+            Boot();
             runStartNs = Time.CoreNs;
             var wasAsleep = asleep;
             if(asleep)
@@ -259,8 +261,12 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             return result;
         }
 
-        private void Boot()
+        internal void Boot()
         {
+            if(booted)
+            {
+                return;
+            }
             booted = true;
             VectorTableOffset = 0;
             SP = Bus.ReadDoubleWord(0) & ~3u;

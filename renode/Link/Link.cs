@@ -3,6 +3,7 @@ using System.Buffers;
 using System.Collections.Generic;
 using System.IO;
 using System.Linq;
+using System.Text;
 using System.Text.Json;
 using System.Text.Json.Nodes;
 using System.Threading.Tasks;
@@ -16,12 +17,24 @@ namespace Antmicro.Renode.Peripherals.Pqrig
     // A request may hold "add" (a board), "remove" (a board's id), "calls" (a list of [board,
     // peripheral, command, arguments]) and "advance" (a list of [board, deadline in ns]), done in
     // that order. The reply holds "result" (of the last call) and "steps", or else "error".
+    // Before the reply, a device may send "ask" lines, each of which gets one line in answer.
     public sealed class Link
     {
         public Link(Stream requests, Stream replies)
         {
             this.requests = new StreamReader(requests);
             this.replies = replies;
+            current = this;
+        }
+
+        public static JsonNode Ask(JsonObject question)
+        {
+            var link = current ?? throw new RecoverableException("this device works only under pqrig");
+            lock(link)
+            {
+                link.replies.Write(Encoding.UTF8.GetBytes(new JsonObject { ["ask"] = question }.ToJsonString() + "\n"));
+                return JsonNode.Parse(link.requests.ReadLine());
+            }
         }
 
         public void Serve()
@@ -104,6 +117,8 @@ namespace Antmicro.Renode.Peripherals.Pqrig
         private readonly StreamReader requests;
         private readonly Stream replies;
         private readonly Dictionary<int, Board> boards = new Dictionary<int, Board>();
+
+        private static Link current;
 
         private static readonly ParallelOptions OnePerCore = new ParallelOptions { MaxDegreeOfParallelism = Environment.ProcessorCount };
     }

@@ -14,6 +14,8 @@ struct attachment {
     struct timing_model model; /* first, so that one pointer serves for both */
     struct translator tlib;
     bus_access *access;
+    struct bus_read recent_reads[RECENT_READS];
+    unsigned read_count;
     bool read_is_repeatable;
     unsigned repeatable_count;
     struct {
@@ -59,6 +61,8 @@ static uint64_t read_bus(uint32_t address, uint32_t size_bytes)
     struct attachment *self = running;
     enum access_origin origin = count_access(&self->model);
 
+    self->recent_reads[self->read_count++ % RECENT_READS] =
+        (struct bus_read){self->model.cycles, address};
     if (self->model.cycles >= self->model.deadline)
         self->repeatable_count = 0;
     for (unsigned i = 0; i < self->repeatable_count; i++) {
@@ -169,4 +173,9 @@ void timing_begin_run(struct attachment *self)
 void timing_mark_read_repeatable(struct attachment *self)
 {
     self->read_is_repeatable = true;
+}
+
+const struct bus_read *timing_recent_reads(const struct attachment *self)
+{
+    return self->recent_reads;
 }

@@ -31,4 +31,16 @@ TIMING_API void timing_begin_run(struct attachment *attachment);
  */
 TIMING_API void timing_mark_read_repeatable(struct attachment *attachment);
 
+struct bus_read {
+    uint64_t cycles;
+    uint32_t address;
+};
+
+enum {
+    RECENT_READS = 32
+};
+
+/* The last reads outside plain memory, in no order. They tell what a stuck firmware is polling. */
+TIMING_API const struct bus_read *timing_recent_reads(const struct attachment *attachment);
+
 #endif

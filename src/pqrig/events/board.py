@@ -45,9 +45,49 @@ class PinChange(Event):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class McuReset(Event):
+    """The MCU started again from its reset vector."""
+
+    kind = "reset"
+    #: `pin`, `power_on`, `software`, `independent_watchdog`, `window_watchdog`, `low_power`, or
+    #: `standby` for a wake-up.
+    cause: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class BoardWarning(Event):
+    """The firmware did something that goes wrong on a real board. Each message comes once."""
+
+    kind = "board_warning"
+    message: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class UnmodelledRegister(Event):
+    """The firmware first used a register, or a field, that has no effect here."""
+
+    kind = "unmodelled"
+    register: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class FirmwareFault(Event):
     """The core took a HardFault or locked up."""
 
     kind = "fault"
     cause: str
     pc: int
+    #: Innermost call first, as `0x08000234 in parse at src/at.c:41`.
+    backtrace: tuple[str, ...] = ()
+    #: The core's registers and fault status registers at the instruction that faulted.
+    registers: tuple[tuple[str, int], ...] = ()
+
+    def describe(self) -> str:
+        values = [f"{name:<4} {value:#010x}" for name, value in self.registers]
+        return "\n".join(
+            [
+                self.cause,
+                *(f"  #{depth} {call}" for depth, call in enumerate(self.backtrace)),
+                *("  " + "  ".join(values[at : at + 4]) for at in range(0, len(values), 4)),
+            ]
+        )

@@ -7,15 +7,23 @@ from pqrig.engines.base import REACTION_NS, MachineSpec, Step
 from pqrig.engines.renode.calls import tracking_request
 from pqrig.engines.renode.link import Link
 from pqrig.events.base import Event
-from pqrig.events.board import FirmwareFault, McuState, PinChange
+from pqrig.events.board import (
+    BoardWarning,
+    FirmwareFault,
+    McuReset,
+    McuState,
+    PinChange,
+    UnmodelledRegister,
+)
 from pqrig.events.function import FunctionSpan
-from pqrig.image import FLASH_BYTES, FLASH_START
+from pqrig.image import FLASH_START
 from pqrig.resources import resource
 from pqrig.seeds import derive_seed
 from pqrig.uart import UartBurst
 
 _EVENT_TYPES: dict[str, type[Event]] = {
-    event.kind: event for event in (FunctionSpan, McuState, PinChange, FirmwareFault)
+    event.kind: event
+    for event in (FunctionSpan, McuState, McuReset, PinChange, BoardWarning, UnmodelledRegister)
 }
 
 
@@ -36,13 +44,16 @@ class RenodeMachine:
                 "reaction_ns": REACTION_NS,
             }
         )
-        self._write(FLASH_START, spec.image.flash.ljust(FLASH_BYTES, b"\xff"))
+        self._write(FLASH_START, spec.image.flash)
         for address, data in spec.flash_overlays.items():
             self._write(address, data)
         for setting, value in spec.timing.items():
             self.post("board", "configure_timing", setting=setting, value=int(value))
         if tracking := tracking_request(spec):
             self.post("board", "track_calls", **tracking)
+        for pin in spec.watched_pins:
+            self.post("chip", "watch_pin", pin=pin)
+        self.post("chip", "set_crystal", hz=spec.crystal_hz)
         self.call("board", "power_on")
 
     def send_uart(self, port: str, burst: UartBurst) -> None:
@@ -51,6 +62,9 @@ class RenodeMachine:
 
     def read_memory(self, address: int, size_bytes: int) -> bytes:
         return base64.b64decode(self.call("board", "read", address=address, size_bytes=size_bytes))
+
+    def inject_rng_error(self) -> None:
+        self.post("rng", "seed_error")
 
     def post(self, peripheral: str, command: str, **arguments: object) -> None:
         """Send a command to a peripheral with the next request."""
@@ -72,11 +86,17 @@ class RenodeMachine:
                 (port, UartBurst(start_ns, byte_ns, base64.b64decode(data)))
                 for port, start_ns, byte_ns, data in step["uart"]
             ],
-            events=[
-                _EVENT_TYPES[fields.pop("kind")](node=self._name, **fields)
-                for fields in step["events"]
-            ],
+            events=[self._event(fields.pop("kind"), fields) for fields in step["events"]],
         )
+
+    def _event(self, kind: str, fields: dict[str, Any]) -> Event:
+        if kind == FirmwareFault.kind:
+            return FirmwareFault(
+                node=self._name, time_ns=fields["time_ns"], cause="HardFault", pc=fields["core"][15]
+            )
+        if kind == McuState.kind:
+            fields["peripherals"] = tuple(fields["peripherals"])
+        return _EVENT_TYPES[kind](node=self._name, **fields)
 
     def _write(self, address: int, data: bytes) -> None:
         self.post("board", "write", address=address, data=base64.b64encode(data).decode())

@@ -1,0 +1,171 @@
+using System;
+using System.Linq;
+using System.Text.Json;
+using System.Text.Json.Nodes;
+using Antmicro.Renode.Peripherals.Memory;
+
+namespace Antmicro.Renode.Peripherals.Pqrig;
+
+public enum PowerMode { Run, Stop, Standby, Off }
+
+// Power modes and resets (RM0090, sections 5.3 and 7.1). Wake-up times are typical ones from DS8626.
+public sealed partial class Chip
+{
+    internal PowerMode Mode { get; private set; }
+
+    /// <summary>What memory holds after losing power, and what a cut-off flash operation leaves.</summary>
+    internal SeededBits Noise => noise ??= new SeededBits(Cpu.Seed, "noise");
+
+    internal void ResetChip(ResetCause cause)
+    {
+        Cpu.Defer(() =>
+        {
+            if (Mode != PowerMode.Off)
+            {
+                Restart(cause);
+            }
+        });
+    }
+
+    /// <summary>Power comes back after the outage, if one is given.</summary>
+    internal void CutPower(ulong? outageNs)
+    {
+        powerReturns.Cancel();
+        if (outageNs is { } offNs)
+        {
+            powerReturns.SetAt(Cpu.Time.NowNs + offNs);
+        }
+        if (Mode != PowerMode.Off)
+        {
+            wakeUp.Cancel();
+            Find<FlashInterface>().CutShort();
+            Mode = PowerMode.Off;
+            Cpu.Defer(PowerDown);
+        }
+    }
+
+    /// <summary>An EXTI line fired.</summary>
+    internal void WakeFromStop()
+    {
+        if (Mode == PowerMode.Stop && !wakeUp.IsSet && Cpu.Interrupts.WakesCore)
+        {
+            var pwr = Find<Pwr>();
+            var delayUs = pwr.PowersFlashDown ? (pwr.UsesLowPowerRegulator ? 110u : 105u) : (pwr.UsesLowPowerRegulator ? 17u : 13u);
+            wakeUp.SetAt(Cpu.Time.NowNs + delayUs * 1000);
+        }
+    }
+
+    internal void WakeFromStandby()
+    {
+        if (Mode == PowerMode.Standby && !wakeUp.IsSet)
+        {
+            wakeUp.SetAt(Cpu.Time.NowNs + StandbyWakeNs);
+        }
+    }
+
+    private void EnterDeepSleep()
+    {
+        var pwr = Find<Pwr>();
+        var mode = pwr.SelectsStandby ? PowerMode.Standby : PowerMode.Stop;
+        if (Find<FlashInterface>().Options.ResetsOnEntering(mode))
+        {
+            ResetChip(ResetCause.LowPower);
+            return;
+        }
+        Rcc.FallBackToHsi();
+        Enter(mode);
+        if (mode == PowerMode.Standby)
+        {
+            foreach (var port in peripherals.OfType<GpioPort>())
+            {
+                port.Release();
+            }
+            pwr.EnterStandby();
+        }
+    }
+
+    private void FinishWaking()
+    {
+        if (Mode == PowerMode.Stop)
+        {
+            Enter(PowerMode.Run);
+        }
+        else
+        {
+            Cpu.Defer(() => Restart(null));
+        }
+    }
+
+    /// <summary>Resets the chip. Leaving Standby is the one reset that RCC_CSR does not record.</summary>
+    private void Restart(ResetCause? cause)
+    {
+        wakeUp.Cancel();
+        if (Mode is PowerMode.Standby or PowerMode.Off)
+        {
+            Array.ForEach([MemoryMap.SramStart, MemoryMap.Sram2Start, MemoryMap.CcmStart], Scramble);
+            if (!Find<Pwr>().BackupRegulatorOn)
+            {
+                Find<BackupSram>().Lose();
+            }
+        }
+        Cpu.Report.Event("reset", new JsonObject { ["cause"] = JsonNamingPolicy.SnakeCaseLower.ConvertName(cause?.ToString() ?? "Standby") });
+        Mode = PowerMode.Run;
+        Cpu.ResetSystem();
+        if (cause is { } flags)
+        {
+            Rcc.NoteReset(flags);
+            Find<Pwr>().NoteReset(flags);
+        }
+        Enter(PowerMode.Run);
+    }
+
+    private void SetPower(bool on)
+    {
+        if (on)
+        {
+            Cpu.Defer(RestorePower);
+        }
+        else
+        {
+            CutPower(null);
+        }
+    }
+
+    private void PowerDown()
+    {
+        Cpu.ResetSystem();
+        if (!Analog.HasBackupBattery)
+        {
+            Rcc.ResetBackupDomain();
+            Find<Pwr>().LoseBackupRegulator();
+        }
+        Enter(PowerMode.Off);
+    }
+
+    private void RestorePower()
+    {
+        powerReturns.Cancel();
+        if (Mode == PowerMode.Off)
+        {
+            Restart(ResetCause.PowerOn);
+        }
+    }
+
+    private void Enter(PowerMode mode)
+    {
+        Mode = mode;
+        Cpu.Held = mode != PowerMode.Run;
+        Rcc.Update();
+    }
+
+    private void Scramble(uint start)
+    {
+        var memory = (MappedMemory)Bus.WhatPeripheralIsAt(start);
+        memory.WriteBytes(0, Noise.Bytes((int)memory.Size));
+    }
+
+    private const ulong StandbyWakeNs = 375_000;
+
+    private readonly Alarm wakeUp, powerReturns;
+    private SeededBits? noise;
+}

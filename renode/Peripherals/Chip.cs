@@ -1,0 +1,167 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using System.Text.Json.Nodes;
+using Antmicro.Renode.Core;
+using Antmicro.Renode.Exceptions;
+using Antmicro.Renode.Logging;
+using Antmicro.Renode.Peripherals.Bus;
+
+namespace Antmicro.Renode.Peripherals.Pqrig;
+
+/// <summary>
+/// What joins the peripherals on the die: pins, DMA requests, triggers and the supply. It is also
+/// where the host reaches the board, and where the models say what the firmware did wrong.
+/// </summary>
+public sealed partial class Chip : IPeripheral, ILinkTarget
+{
+    public Chip(IMachine machine, TimedCortexM cpu)
+    {
+        Bus = machine.SystemBus;
+        Cpu = cpu;
+        Analog = new AnalogInputs(cpu);
+        MemoryMap = new MemoryMap(cpu);
+        wakeUp = cpu.Time.CreateAlarm(FinishWaking);
+        powerReturns = cpu.Time.CreateAlarm(() => cpu.Defer(RestorePower));
+        cpu.Defer(MemoryMap.ProtectFlash);
+        Reset();
+        cpu.ResetRequested += () => ResetChip(ResetCause.Software);
+        cpu.DeepSleepEntered += EnterDeepSleep;
+        cpu.LongRunMarked += () => ReportState(always: true);
+    }
+
+    public void Reset() => Cpu.Defer(() => Rcc.Update());
+
+    public JsonNode? Handle(string command, JsonObject arguments)
+    {
+        switch (command)
+        {
+            case "set_crystal":
+                Rcc.CrystalHz = (ulong)arguments["hz"]!;
+                break;
+            case "watch_pin":
+                WatchPin((string)arguments["pin"]!);
+                break;
+            case "set_pin":
+                Pin((string)arguments["pin"]!).Outside = (bool?)arguments["high"];
+                break;
+            case "read_pin":
+                return Pin((string)arguments["pin"]!).Level;
+            case "set_analog":
+                Analog.Set((string)arguments["input"]!, arguments["samples"]!.AsArray());
+                Find<Pwr>().CompareSupply();
+                break;
+            case "set_power":
+                SetPower((bool)arguments["on"]!);
+                break;
+            case "reset":
+                ResetChip(ResetCause.Pin);
+                break;
+            default:
+                throw new ArgumentException($"the chip has no command {command}");
+        }
+        return null;
+    }
+
+    internal TimedCortexM Cpu { get; }
+
+    internal IBusController Bus { get; }
+
+    internal AnalogInputs Analog { get; }
+
+    internal MemoryMap MemoryMap { get; }
+
+    internal Rcc Rcc => rcc ??= Find<Rcc>();
+
+    internal IReadOnlyList<ChipPeripheral> Peripherals => peripherals;
+
+    internal void Add(ChipPeripheral peripheral)
+    {
+        peripherals.Add(peripheral);
+        byType.TryAdd(peripheral.GetType(), peripheral);
+        if (peripheral is ITriggered listener)
+        {
+            triggered.Add(listener);
+        }
+    }
+
+    internal T Find<T>() where T : ChipPeripheral => (T)byType.GetValueOrDefault(typeof(T))!;
+
+    internal Pin Pin(string name) =>
+        pins.GetValueOrDefault(name) ?? throw new RecoverableException($"there is no pin {name}; name one from PA0 to PI11");
+
+    internal void Add(Pin pin) => pins.Add(pin.Name, pin);
+
+    internal DmaRequest DmaRequest(string name) =>
+        dmaRequests.TryGetValue(name, out var request) ? request : dmaRequests[name] = new DmaRequest();
+
+    internal bool IsListenedTo(string trigger) => ListenersOf(trigger).Length > 0;
+
+    internal void Trigger(string trigger)
+    {
+        // Two timers may be set to restart each other.
+        if (triggersUnderWay.Add(trigger))
+        {
+            Array.ForEach(ListenersOf(trigger), listener => listener.Trigger(trigger));
+            triggersUnderWay.Remove(trigger);
+        }
+    }
+
+    /// <summary>A peripheral may have chosen another trigger.</summary>
+    internal void RewireTriggers()
+    {
+        // Events that nobody waited for belong to the past, and must not reach the new listener.
+        var timers = triggered.OfType<GeneralTimer>().ToList();
+        timers.ForEach(timer => timer.Refresh());
+        listeners = triggered.SelectMany(listener => listener.Triggers.Select(trigger => (trigger, listener)))
+            .GroupBy(entry => entry.trigger, entry => entry.listener).ToDictionary(group => group.Key, group => group.Distinct().ToArray());
+        timers.ForEach(timer => timer.Refresh());
+    }
+
+    /// <summary>Reports, once, something that would go wrong on a real board.</summary>
+    internal void Warn(string message)
+    {
+        if (said.Add(message))
+        {
+            this.WarningLog("{0}", message);
+            Cpu.Report.Event("board_warning", new JsonObject { ["message"] = message });
+        }
+    }
+
+    internal void NoteUnmodelled(string register)
+    {
+        if (said.Add(register))
+        {
+            this.WarningLog("{0} is not modelled", register);
+            Cpu.Report.Event("unmodelled", new JsonObject { ["register"] = register });
+        }
+    }
+
+    private ITriggered[] ListenersOf(string trigger) => listeners.GetValueOrDefault(trigger, []);
+
+    private void WatchPin(string name)
+    {
+        var pin = Pin(name);
+        bool? reported = null;
+        pin.Changed += () =>
+        {
+            // What is wired to the pin pulls it up, as the ESP32's enable and reset inputs do.
+            if ((pin.Level ?? (reported is null ? null : true)) is { } high && high != reported)
+            {
+                reported = high;
+                Cpu.Report.Event("pin", new JsonObject { ["pin"] = name, ["high"] = high });
+                Cpu.Report.NeedsAnswer();
+            }
+        };
+    }
+
+    private readonly List<ChipPeripheral> peripherals = [];
+    private readonly Dictionary<Type, ChipPeripheral> byType = [];
+    private readonly List<ITriggered> triggered = [];
+    private readonly HashSet<string> triggersUnderWay = [];
+    private readonly Dictionary<string, Pin> pins = [];
+    private readonly Dictionary<string, DmaRequest> dmaRequests = [];
+    private readonly HashSet<string> said = [];
+    private Dictionary<string, ITriggered[]> listeners = [];
+    private Rcc? rcc;
+}

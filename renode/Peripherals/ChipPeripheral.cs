@@ -1,0 +1,156 @@
+using System.Collections.Generic;
+using Antmicro.Renode.Peripherals.Bus;
+
+namespace Antmicro.Renode.Peripherals.Pqrig;
+
+/// <summary>
+/// A block of registers behind an RCC clock gate. While the gate is shut, it reads as zero and
+/// ignores writes. Models compute their state from the time and set alarms; none of them ticks.
+/// </summary>
+public abstract class ChipPeripheral : IDoubleWordPeripheral, IWordPeripheral, IBytePeripheral, IKnownSize
+{
+    protected ChipPeripheral(Chip chip, string name, string? gateName = null)
+    {
+        Chip = chip;
+        Name = name;
+        Gate = ClockGate.Find(gateName ?? name);
+        chip.Add(this);
+    }
+
+    /// <summary>The name in RM0090, such as USART2.</summary>
+    public string Name { get; }
+
+    public virtual long Size => 0x400;
+
+    public uint ReadDoubleWord(long offset) => Read(offset, wholeWord: true);
+
+    public ushort ReadWord(long offset) => (ushort)Read(offset, wholeWord: false);
+
+    public byte ReadByte(long offset) => (byte)Read(offset, wholeWord: false);
+
+    public void WriteDoubleWord(long offset, uint value) => Write(offset, value, uint.MaxValue);
+
+    public void WriteWord(long offset, ushort value) => Write(offset, value * 0x0001_0001u, 0xFFFF);
+
+    public void WriteByte(long offset, byte value) => Write(offset, value * 0x0101_0101u, 0xFF);
+
+    public void Reset()
+    {
+        BeforeReset();
+        foreach (var register in registers.Values)
+        {
+            if (!register.IsRetained)
+            {
+                register.Value = register.ResetValue;
+            }
+        }
+        AfterReset();
+    }
+
+    internal ClockGate? Gate { get; }
+
+    internal Register? RegisterAt(long offset) => registers.GetValueOrDefault(offset & ~3) ?? DefineOnDemand(offset & ~3);
+
+    /// <summary>The RCC calls this whenever any clock may have changed.</summary>
+    internal void RefreshClock()
+    {
+        var clockHz = InputClockHz;
+        if (clockHz != ClockHz)
+        {
+            BeforeClockChange();
+            ClockHz = clockHz;
+            AfterClockChange();
+        }
+    }
+
+    protected Chip Chip { get; }
+
+    protected ulong NowNs => Chip.Cpu.Time.NowNs;
+
+    /// <summary>The frequency that the peripheral works from; zero while it is stopped.</summary>
+    protected double ClockHz { get; private set; }
+
+    protected virtual double InputClockHz => Gate is null ? 0 : Chip.Rcc.ClockHzOf(Gate);
+
+    /// <summary>An APB bridge repeats a narrow write across the word (RM0090, section 2.1).</summary>
+    protected virtual bool IsOnApb => Gate?.Bus is ClockBus.Apb1 or ClockBus.Apb2;
+
+    protected IEnumerable<Register> Registers => registers.Values;
+
+    protected Register Define(long offset, string name, uint writable = 0, uint reset = 0) =>
+        registers[offset] = new Register($"{Name}_{name}", reset, writable);
+
+    protected virtual Register? DefineOnDemand(long offset) => null;
+
+    protected virtual void BeforeReset() { }
+
+    protected virtual void AfterReset() { }
+
+    protected virtual void BeforeClockChange() { }
+
+    protected virtual void AfterClockChange() { }
+
+    protected virtual bool AcceptsWrite(long offset) => true;
+
+    private uint Read(long offset, bool wholeWord)
+    {
+        if (Reach(offset) is not { } register)
+        {
+            return 0;
+        }
+        var value = register.Reader?.Invoke() ?? register.Value;
+        if (wholeWord && register.IsRepeatable)
+        {
+            Chip.Cpu.MarkReadRepeatable();
+        }
+        return value >> LaneShift(offset);
+    }
+
+    private void Write(long offset, uint repeated, uint widthMask)
+    {
+        if (Reach(offset) is not { } register || !AcceptsWrite(offset & ~3))
+        {
+            return;
+        }
+        var lanes = IsOnApb ? uint.MaxValue : widthMask << LaneShift(offset);
+        var before = register.Value;
+        var value = (repeated & lanes) | (before & register.Writable & ~lanes);
+        foreach (var (field, mask) in register.UnmodelledFields)
+        {
+            if (((value ^ register.ResetValue) & mask) != 0)
+            {
+                Chip.NoteUnmodelled($"{register.Name}.{field}");
+            }
+        }
+        if (register.Writer is { } writer)
+        {
+            writer(value);
+        }
+        else
+        {
+            register.Store(value);
+        }
+        register.Written?.Invoke(before);
+    }
+
+    private Register? Reach(long offset)
+    {
+        var register = RegisterAt(offset);
+        if (register is null)
+        {
+            Chip.NoteUnmodelled($"{Name}+0x{offset & ~3:X2}");
+            return null;
+        }
+        if (Gate is not null && !Chip.Rcc.IsRunning(Gate))
+        {
+            Chip.Warn($"{Name} was used with its clock off or in reset, so it reads 0 and ignores writes; "
+                + $"set {Gate.Name}EN in RCC_{Gate.Bus.ToString().ToUpperInvariant()}ENR first");
+            return null;
+        }
+        return register;
+    }
+
+    private static int LaneShift(long offset) => (int)(offset & 3) * 8;
+
+    private readonly Dictionary<long, Register> registers = [];
+}

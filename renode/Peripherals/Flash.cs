@@ -1,0 +1,63 @@
+using System;
+using System.Collections.Generic;
+using Antmicro.Renode.Core;
+using Antmicro.Renode.Peripherals.Bus;
+using Antmicro.Renode.Peripherals.Memory;
+
+namespace Antmicro.Renode.Peripherals.Pqrig;
+
+/// <summary>
+/// The flash array. The core reads it as plain memory, while its stores go to the flash interface.
+/// Block writes are a programmer's, and need no erase. Erased parts take no host memory until read.
+/// </summary>
+public sealed class Flash : IMemory, IMapped, IDisposable
+{
+    public Flash(Chip chip, long size)
+    {
+        this.chip = chip;
+        Cells = new MappedMemory(null, size) { ResetByte = 0xFF };
+    }
+
+    public long Size => Cells.Size;
+
+    public IEnumerable<IMappedSegment> MappedSegments => Cells.MappedSegments;
+
+    public void Reset() { }
+
+    public void Dispose() => Cells.Dispose();
+
+    public byte ReadByte(long offset) => Cells.ReadByte(offset);
+
+    public ushort ReadWord(long offset) => Cells.ReadWord(offset);
+
+    public uint ReadDoubleWord(long offset) => Cells.ReadDoubleWord(offset);
+
+    public ulong ReadQuadWord(long offset) => Cells.ReadQuadWord(offset);
+
+    public byte[] ReadBytes(long offset, int count, IPeripheral? context = null) => Cells.ReadBytes(offset, count);
+
+    public void WriteByte(long offset, byte value) => Store(offset, [value]);
+
+    public void WriteWord(long offset, ushort value) => Store(offset, BitConverter.GetBytes(value));
+
+    public void WriteDoubleWord(long offset, uint value) => Store(offset, BitConverter.GetBytes(value));
+
+    public void WriteQuadWord(long offset, ulong value) => Store(offset, BitConverter.GetBytes(value));
+
+    public void WriteBytes(long offset, byte[] array, int startingIndex, int count, IPeripheral? context = null)
+    {
+        Cells.WriteBytes(offset, array, startingIndex, count);
+        foreach (var start in new[] { 0u, Start })
+        {
+            chip.Cpu.OrderTranslationBlocksInvalidation((nint)(start + offset), (nint)(start + offset + count));
+        }
+    }
+
+    internal const uint Start = 0x0800_0000;
+
+    private MappedMemory Cells { get; }
+
+    private void Store(long offset, byte[] data) => chip.Find<FlashInterface>().Program(Start + (uint)offset, data);
+
+    private readonly Chip chip;
+}

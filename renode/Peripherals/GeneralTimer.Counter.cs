@@ -1,0 +1,153 @@
+using System;
+
+namespace Antmicro.Renode.Peripherals.Pqrig;
+
+// The time base. It moves from event to event, an event being a compare match or an end of the range.
+public sealed partial class GeneralTimer
+{
+    private bool IsCentred => control1.Field(5, 2) != 0;
+
+    private bool RunsFromClock => control1.Has(Enable) && top != 0 && (SlaveMode is 0 or ResetMode or GatedMode or StartMode);
+
+    /// <summary>Counts until the counter wraps or turns. Above ARR, it first runs through its whole range.</summary>
+    private ulong CountsToEnd => control1.Has(Down)
+        ? Math.Max(counter.Value + (IsCentred ? 0ul : 1), 1)
+        : counter.Value > top ? fullCount - counter.Value + 1ul : Math.Max(top - counter.Value + (IsCentred ? 0ul : 1), 1);
+
+    private ulong CountsToEvent
+    {
+        get
+        {
+            var counts = CountsToEnd;
+            foreach (var channel in channels)
+            {
+                var ahead = ((long)channel.Compare - counter.Value) * (control1.Has(Down) ? -1 : 1);
+                counts = channel.IsOutput && ahead > 0 ? Math.Min(counts, (ulong)ahead) : counts;
+            }
+            return counts;
+        }
+    }
+
+    /// <summary>Whether any event would change a flag, or reach a pin or another peripheral.</summary>
+    private bool IsNoticed
+    {
+        get
+        {
+            var noticed = !status.Has(Updated) || control1.Has(OnePulse) || enables.Has(0x1F00)
+                || (MasterMode >= TriggerOnUpdate && Chip.IsListenedTo(triggerOutput));
+            foreach (var channel in channels)
+            {
+                noticed = noticed || channel.IsNoticed;
+            }
+            return noticed;
+        }
+    }
+
+    private void Schedule() => clock.Schedule(due, RunsFromClock && IsNoticed ? countedTicks + CountsToEvent * divider - prescaled : null);
+
+    private void CatchUp()
+    {
+        var ticks = clock.Ticks - countedTicks;
+        countedTicks += ticks;
+        if (ticks > 0 && RunsFromClock)
+        {
+            CountTicks(ticks);
+        }
+    }
+
+    private void CountTicks(ulong ticks)
+    {
+        var updates = 0;
+        while (control1.Has(Enable) && top != 0)
+        {
+            var counts = CountsToEvent;
+            var ticksToEvent = counts * divider - prescaled;
+            if (ticks < ticksToEvent)
+            {
+                Move((prescaled + ticks) / divider);
+                prescaled = (prescaled + ticks) % divider;
+                return;
+            }
+            ticks -= ticksToEvent;
+            prescaled = 0;
+            // After a whole period with the preloaded values, two periods bring everything back to this state.
+            if (Step(counts) && ++updates == 3 && top != 0)
+            {
+                ticks %= 2 * (IsCentred ? top : top + 1ul) * divider * (repetitions.Value + 1);
+            }
+        }
+    }
+
+    private void Move(ulong counts) => counter.Value = (uint)(control1.Has(Down) ? counter.Value - counts : counter.Value + counts) & fullCount;
+
+    /// <summary>Moves to the next event, and says whether it ends the range.</summary>
+    private bool Step(ulong counts)
+    {
+        var ends = counts == CountsToEnd;
+        var wasDown = control1.Has(Down);
+        Move(counts);
+        if (ends)
+        {
+            var updates = repetitionsLeft == 0 && !control1.Has(NoUpdates);
+            repetitionsLeft -= repetitionsLeft > 0 ? 1u : 0;
+            if (updates)
+            {
+                LoadPreloads();
+                control1.Value &= control1.Has(OnePulse) ? ~Enable : uint.MaxValue;
+            }
+            control1.Value ^= IsCentred ? Down : 0;
+            counter.Value = control1.Has(Down) ? top : 0;
+            if (updates)
+            {
+                AnnounceUpdate(quietly: false);
+            }
+        }
+        // CMS says in which directions a centred counter raises its compare flags.
+        var raisesFlags = !IsCentred || control1.Has(wasDown ? 1u << 5 : 1u << 6);
+        foreach (var channel in channels)
+        {
+            channel.CompareCounter(raisesFlags);
+        }
+        return ends;
+    }
+
+    private void Restart()
+    {
+        if (!control1.Has(NoUpdates))
+        {
+            LoadPreloads();
+        }
+        control1.Value &= IsCentred ? ~Down : uint.MaxValue;
+        counter.Value = control1.Has(Down) ? top : 0;
+        prescaled = 0;
+        RefreshOutputs();
+        SendTrigger(MasterMode == TriggerOnRestart);
+        if (!control1.Has(NoUpdates))
+        {
+            AnnounceUpdate(quietly: control1.Has(QuietRestart));
+        }
+    }
+
+    private void LoadPreloads()
+    {
+        (top, divider, repetitionsLeft) = (reload.Value, prescaler.Value + 1, repetitions.Value);
+        Array.ForEach(channels, channel => channel.LoadPreload());
+    }
+
+    private void AnnounceUpdate(bool quietly)
+    {
+        if (!quietly)
+        {
+            status.Value |= Updated;
+            updateRequest.Set(enables.Has(Updated << 8));
+        }
+        SendTrigger(MasterMode == TriggerOnUpdate);
+    }
+
+    private readonly TickCounter clock;
+    private readonly Alarm due;
+
+    // The values in force, which ARR, PSC and RCR preload.
+    private uint top, divider = 1, repetitionsLeft;
+    private ulong countedTicks, prescaled;
+}

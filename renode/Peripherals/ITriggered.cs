@@ -1,0 +1,11 @@
+using System.Collections.Generic;
+
+namespace Antmicro.Renode.Peripherals.Pqrig;
+
+/// <summary>A peripheral that another's event can start. Triggers have names such as TIM2_TRGO.</summary>
+internal interface ITriggered
+{
+    IEnumerable<string> Triggers { get; }
+
+    void Trigger(string trigger);
+}

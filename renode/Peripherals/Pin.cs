@@ -1,0 +1,72 @@
+using System;
+
+namespace Antmicro.Renode.Peripherals.Pqrig;
+
+/// <summary>One pad. The chip's driver overrides the outside, which overrides the chip's pull resistor.</summary>
+internal sealed class Pin(GpioPort port, int number)
+{
+    /// <summary>The level changed, or the pin began or ceased to float.</summary>
+    public event Action? Changed;
+
+    /// <summary>The level rose (true) or fell, as the input stage sees it: a floating pin reads low.</summary>
+    public event Action<bool>? Edge;
+
+    public string Name { get; } = $"P{port.Letter}{number}";
+
+    /// <summary>Null while the pin floats.</summary>
+    public bool? Level { get; private set; }
+
+    public bool IsWatched => Changed is not null;
+
+    public bool? Outside
+    {
+        get => outside;
+        set
+        {
+            outside = value;
+            Refresh();
+        }
+    }
+
+    public bool HasFunction(uint alternateFunction) => port.AlternateFunction(number) == alternateFunction;
+
+    /// <summary>A peripheral's output, which counts while the pin is set to its alternate function.</summary>
+    public void DriveAs(uint alternateFunction, bool? high)
+    {
+        var bit = 1u << (int)alternateFunction;
+        drivenFunctions = high is null ? drivenFunctions & ~bit : drivenFunctions | bit;
+        highFunctions = high == true ? highFunctions | bit : highFunctions & ~bit;
+        Refresh();
+    }
+
+    /// <summary>A brief low level from outside, on a line that idles high.</summary>
+    public void PulseLow()
+    {
+        Outside = true;
+        Outside = false;
+        Outside = true;
+    }
+
+    public void Refresh()
+    {
+        var level = port.Drive(number) ?? AlternateDrive ?? outside ?? port.Pull(number);
+        if (level != Level)
+        {
+            var wasHigh = Level == true;
+            Level = level;
+            Changed?.Invoke();
+            if (wasHigh != (level == true))
+            {
+                port.NoteEdge(number, rising: !wasHigh);
+                Edge?.Invoke(!wasHigh);
+            }
+        }
+    }
+
+    private bool? AlternateDrive => port.AlternateFunction(number) is { } function && (drivenFunctions >> (int)function & 1) != 0
+        ? (highFunctions >> (int)function & 1) != 0
+        : null;
+
+    private bool? outside;
+    private uint drivenFunctions, highFunctions;
+}

@@ -1,0 +1,124 @@
+import contextlib
+import functools
+import itertools
+import re
+import struct
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+
+from pqrig.engines.base import MachineSpec
+from pqrig.engines.renode import RenodeEngine
+from pqrig.image import load_image
+from pqrig.processes import run_tool
+from pqrig.toolchain import programs
+
+FIRMWARE = Path(__file__).parent / "firmware"
+CORE_FLAGS = ["-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"]
+CHOICE_ADDRESS = 0x0800_3FF8
+SECOND_NS = 10**9
+
+
+class Board:
+    """A machine, and all that it has said."""
+
+    def __init__(self, engine, spec):
+        self.engine, self.name, self.image = engine, spec.name, spec.image
+        self.machine = engine.add_machine(spec)
+        self.now_ns = 0
+        self.events = []
+        self.bursts = defaultdict(list)
+
+    def run_for(self, duration_ns, until=lambda: False):
+        deadline_ns = self.now_ns + duration_ns
+        while self.now_ns < deadline_ns and not until():
+            self.step = self.engine.advance({self.name: deadline_ns})[self.name]
+            self.now_ns = self.step.now_ns
+            self.events += self.step.events
+            for port, burst in self.step.uart_output:
+                self.bursts[port].append(burst)
+        return self
+
+    def wait_for(self, name, count=1, timeout_ns=5 * SECOND_NS):
+        self.run_for(timeout_ns, lambda: len(self.values(name)) >= count)
+        assert len(self.values(name)) >= count, self.machine.whereabouts().describe()
+        return self
+
+    def finish(self, timeout_ns=5 * SECOND_NS):
+        return self.wait_for("finished", timeout_ns=timeout_ns)
+
+    def output(self, port="usart2"):
+        return b"".join(burst.data for burst in self.bursts[port])
+
+    def values(self, name):
+        found = re.findall(rf"^{name}=([0-9a-f]{{8}})\n", self.output().decode(), re.MULTILINE)
+        return [int(value, 16) for value in found]
+
+    def __getitem__(self, name):
+        (value,) = self.values(name)
+        return value
+
+    def times_ns(self, name):
+        """When the firmware began each line with this name."""
+        starts = [
+            b.start_ns + i * b.byte_ns for b in self.bursts["usart2"] for i in range(len(b.data))
+        ]
+        lines = re.finditer(f"^{name}=".encode(), self.output(), re.MULTILINE)
+        return [starts[line.start()] for line in lines]
+
+    def of_kind(self, kind):
+        return [event for event in self.events if event.kind == kind]
+
+    @property
+    def warnings(self):
+        return "\n".join(event.message for event in self.of_kind("board_warning"))
+
+
+@pytest.fixture(scope="session")
+def engine():
+    with contextlib.closing(RenodeEngine()) as renode:
+        yield renode
+
+
+@pytest.fixture(scope="session")
+def compile_firmware(tmp_path_factory):
+    def compile_(*arguments):
+        elf = tmp_path_factory.mktemp("firmware") / "firmware.elf"
+        flags = [*CORE_FLAGS, "-O2", "-Wall", "-Wextra", "-Werror", "-nostartfiles"]
+        run_tool([programs.arm_gcc(), *flags, *arguments, "-o", elf])
+        return load_image(elf)
+
+    return compile_
+
+
+@pytest.fixture(scope="session")
+def build(compile_firmware):
+    @functools.cache
+    def build_(program, debug="-g"):
+        sources = [FIRMWARE / "rig.c", FIRMWARE / f"{program}.c"]
+        return compile_firmware(debug, "-ffreestanding", "-T", FIRMWARE / "rig.ld", *sources)
+
+    return build_
+
+
+@pytest.fixture
+def start(engine, build):
+    """Start a case of a program in firmware/, named as in `usart.echo`, or else an image."""
+    numbers = itertools.count()
+    boards = []
+
+    def start_(case, argument=0, image=None, **spec):
+        if case:
+            program, function = case.split(".")
+            entry = build(program).symbol(function).address | 1
+            spec["flash_overlays"] = {CHOICE_ADDRESS: struct.pack("<II", entry, argument)}
+            image = image or build(program)
+        spec.setdefault("name", f"board{next(numbers)}")
+        boards.append(Board(engine, MachineSpec(image=image, **spec)))
+        return boards[-1]
+
+    yield start_
+    for board in boards:
+        with contextlib.suppress(KeyError):
+            engine.remove_machine(board.name)
