@@ -4,6 +4,7 @@
 #include "wipe.h"
 
 #define SHAKE_SUFFIX 0x1F
+#define SHA3_SUFFIX 0x06
 #define LAST_PADDING_BIT 0x80
 
 static KeccakP1600_state *state_of(struct shake *shake)
@@ -40,11 +41,16 @@ void shake_absorb(struct shake *shake, const uint8_t *input, size_t length)
     }
 }
 
-void shake_finalize(struct shake *shake)
+static void pad(struct shake *shake, uint8_t suffix)
 {
-    KeccakP1600_AddByte(state_of(shake), SHAKE_SUFFIX, shake->offset);
+    KeccakP1600_AddByte(state_of(shake), suffix, shake->offset);
     KeccakP1600_AddByte(state_of(shake), LAST_PADDING_BIT, shake->rate - 1);
     shake->offset = shake->rate;
+}
+
+void shake_finalize(struct shake *shake)
+{
+    pad(shake, SHAKE_SUFFIX);
 }
 
 void shake_squeeze(struct shake *shake, uint8_t *output, size_t length)
@@ -70,4 +76,14 @@ void shake256_digest(uint8_t *output, size_t output_length, const uint8_t *input
     shake_finalize(&shake);
     shake_squeeze(&shake, output, output_length);
     wipe(&shake, sizeof shake);
+}
+
+void sha3_digest(uint8_t *output, size_t output_length, const uint8_t *input, size_t length)
+{
+    struct shake sponge;
+    shake_init(&sponge, (unsigned)(sizeof sponge.state - 2 * output_length));
+    shake_absorb(&sponge, input, length);
+    pad(&sponge, SHA3_SUFFIX);
+    shake_squeeze(&sponge, output, output_length);
+    wipe(&sponge, sizeof sponge);
 }

@@ -19,3 +19,5 @@ void shake_absorb(struct shake *shake, const uint8_t *input, size_t length);
 void shake_finalize(struct shake *shake);
 void shake_squeeze(struct shake *shake, uint8_t *output, size_t length);
 void shake256_digest(uint8_t *output, size_t output_length, const uint8_t *input, size_t length);
+/* SHA3-256 or SHA3-512, by the output's length. */
+void sha3_digest(uint8_t *output, size_t output_length, const uint8_t *input, size_t length);
