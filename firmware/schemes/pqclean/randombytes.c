@@ -1,0 +1,3 @@
+#include "randombytes.h"
+
+struct shake *pqclean_random_stream;
