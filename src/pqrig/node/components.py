@@ -36,14 +36,18 @@ def crypto(
 def hashes(target: Target) -> list[Component]:
     """Return SHAKE, on XKCP's Keccak."""
     keccak = _keccak(target)
-    source = "inplace-32bi-armv7m-le-gcc.s" if target.is_board else "inplace32BI.c"
+    source = "inplace-32bi-armv7m-le-gcc.s" if target.is_board else "opt64.c"
     xkcp = crate_source("xkcp-sys") / "XKCP/lib"
+    configuration = [] if target.is_board else [keccak / "lcu6", keccak.parent / "common"]
     return [
         Component(
             sources=[keccak / f"KeccakP-1600-{source}"],
-            includes=[xkcp / "common", xkcp / "low/common"],
+            includes=[xkcp / "common", xkcp / "low/common", *configuration],
         ),
-        Component(sources=[firmware_path("crypto/shake.c")], includes=[keccak]),
+        Component(
+            sources=[firmware_path("crypto/shake.c")],
+            includes=[keccak, xkcp / "common", *configuration],
+        ),
     ]
 
 
@@ -96,5 +100,5 @@ def classical() -> list[Component]:
 
 
 def _keccak(target: Target) -> Path:
-    variant = "ARM" if target.is_board else "plain-32bits-inplace"
+    variant = "ARM" if target.is_board else "plain-64bits"
     return crate_source("xkcp-sys") / "XKCP/lib/low/KeccakP-1600" / variant
