@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from pqrig.node.algorithms import ALGORITHMS, Level
+from pqrig.node.algorithms import ALGORITHMS, LEVELS, Level
 
-KemName = Literal["ml-kem-512", "ml-kem-768", "ml-kem-1024"]
+Operation = Literal["keygen", "sign", "verify", "encaps", "decaps"]
+#: The schemes that can sign a certificate.
+IssuingScheme = Literal[Level, "falcon-512", "falcon-1024"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,3 +61,14 @@ SIGNATURES = {
     )
 }
 SCHEMES = KEMS | SIGNATURES
+
+#: What stands for a scheme in certificates and aggregates. SPHINCS+ is too large for either.
+WIRE_IDS: dict[str, int] = {
+    **{name: ALGORITHMS[name].wire_id for name in LEVELS},
+    "falcon-512": 0xF9,
+    "falcon-1024": 0xFA,
+    "ml-kem-512": 0xB2,
+    "ml-kem-768": 0xB3,
+    "ml-kem-1024": 0xB4,
+}
+SCHEME_BY_WIRE_ID = {wire_id: SCHEMES[name] for name, wire_id in WIRE_IDS.items()}
