@@ -9,6 +9,7 @@ from pqrig.energy.meter import EnergyMeter
 from pqrig.energy.settings import BatterySettings
 from pqrig.events import node as log
 from pqrig.events.board import McuState
+from pqrig.events.function import FunctionSpan
 from pqrig.events.modem import ModemState, RadioActivity
 from pqrig.events.network import MqttPacket
 
@@ -154,3 +155,21 @@ def test_other_firmware_is_billed_from_publish_to_acknowledgement():
         meter.observe(event)
     energy = meter.finish(1000 * MS, 0)
     assert energy.by_algorithm["unknown"].mean_j == pytest.approx(energy.energy_j / 4)
+
+
+def test_a_function_is_billed_for_its_own_execution_and_for_the_node_meanwhile():
+    meter = meter_for()
+    call = FunctionSpan(
+        time_ns=300 * MS,
+        node="n",
+        name="sign",
+        start_ns=100 * MS,
+        cycles=1,
+        instructions=1,
+        active_ns=150 * MS,
+    )
+    for event in [mcu(0), modem(0, "listening"), call]:
+        meter.observe(event)
+    sign = meter.finish(1000 * MS, 1000 * MS).functions["sign"]
+    assert (sign.calls, sign.energy_j) == (1, pytest.approx(0.040 * 3.3 * 0.15))
+    assert sign.node_j == pytest.approx(0.138 * 3.3 * 0.2)

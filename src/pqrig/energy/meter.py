@@ -12,6 +12,7 @@ from pqrig.energy.states import RADIO_LOADS, State
 from pqrig.energy.timeline import Segment, Timeline, dwell_of
 from pqrig.events.base import Event
 from pqrig.events.board import McuState
+from pqrig.events.function import FunctionSpan
 from pqrig.events.modem import ModemState, RadioActivity
 
 TRACE_STEPS = 1000
@@ -71,6 +72,16 @@ class EnergyMeter:
         if isinstance(event, McuState | ModemState | RadioActivity):
             self._drain(self._timeline.observe(event))
             self._check_supply(event.time_ns)
+        elif isinstance(event, FunctionSpan) and self._timeline.mcu.mode == "run":
+            battery, state = self._battery, State(self._timeline.mcu, "off")
+            mcu_w = battery.currents_a(state)[state.mcu.name] * battery.open_circuit_v
+            mcu_j = mcu_w * event.active_ns / 1e9
+            self._ledger.add_call(event.name, event.start_ns, event.time_ns, mcu_j)
+
+    @property
+    def browned_out(self) -> bool:
+        """Whether the supply has failed, as of the last event or reading."""
+        return self._too_heavy is not None
 
     def supply(self, now_ns: int, active_ns: int) -> Supply:
         """Return the readings at a time no earlier than the last event."""
@@ -80,7 +91,7 @@ class EnergyMeter:
         self._check_supply(now_ns)
         current_a = battery.terminal_a(State(timeline.mcu, timeline.modem_at(now_ns)))
         battery_v = max(battery.open_circuit_v - current_a * battery.resistance_ohm, 0.0)
-        return Supply(battery_v, current_a, battery.charge, self._too_heavy is not None)
+        return Supply(battery_v, current_a, battery.charge, self.browned_out)
 
     def set_charge(self, charge: float) -> None:
         """Set the share of the capacity that is left, from 0 to 1."""

@@ -82,6 +82,8 @@ class Modem(Part):
     peak: Figure[Amperes]
     peak_duration: Figure[Seconds]
     busy_duration: Figure[Seconds]
+    #: The emulated modem sets how long joining takes. This says by what factor networks differ.
+    join_time: Figure[Seconds] | None = None
     minimum_supply: Figure[Volts]
 
     @field_validator("states")
