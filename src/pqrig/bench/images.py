@@ -73,7 +73,7 @@ def _harness(target: BenchTarget) -> Component:
             firmware_path(f"bench/drivers/{target.driver}.c"),
             *(firmware_path(f"board/{name}") for name in _BOARD_SOURCES),
         ],
-        includes=[firmware_path(name) for name in ("bench", "board", "crypto")],
+        includes=[firmware_path(name) for name in ("bench", "board", "crypto", "schemes")],
         flags=[f"-DBENCH_SUBJECT={target.symbol}"],
     )
 

@@ -23,7 +23,7 @@ _PQM4_COLUMNS = 11
 _PQM4_PAYLOAD_BYTES = 59
 _STATISTICS = ("mean", "median", "q1", "q3", "min", "max", "stdev")
 _KEYS = ("scheme", "implementation", "operation", "payload_bytes", "iterations", "outliers")
-_FIGURES = ("mean_ms", "mean_attempts", "stack_bytes", "flash_bytes", "ram_bytes")
+_FIGURES = ("mean_ms", "energy_mj", "mean_attempts", "stack_bytes", "flash_bytes", "ram_bytes")
 _SETTINGS = ("source", "engine", "board", "clock_hz", "wait_states", "optimisation", "seed")
 
 

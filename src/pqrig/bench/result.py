@@ -12,6 +12,8 @@ from pqrig.bench.images import BenchImage
 from pqrig.bench.log import BenchLog, Sample
 from pqrig.bench.settings import BenchSettings
 from pqrig.bench.summary import Summary, summarise, within_fences
+from pqrig.energy.hardware import load_hardware
+from pqrig.energy.states import McuLoad
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,11 @@ class ImageRun:
         static_bytes = self.built.data_bytes + self.built.bss_bytes
         buffer_bytes = sum(map(len, self.buffers.values()))
         return static_bytes + buffer_bytes + max(each.stack_bytes for each in self.log.samples)
+
+    def shortfall_bytes(self, sram_bytes: int) -> int:
+        """Return how much more SRAM it needs than that."""
+        in_ccm = sum(map(len, self.buffers.values())) if self.built.target.keys_in_ccm else 0
+        return max(0, self.ram_bytes - in_ccm - sram_bytes)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -115,12 +122,24 @@ class BenchResult:
             "engine": self.engine,
             "board": "STM32F407",
             **dataclasses.asdict(self.settings),
+            "power_mw": round(self.power_w * 1e3, 2),
             "wait_states": wait_states if counts_cycles else None,
             "results": [
                 self._row_json(row, run) for run in self.images for row in self._rows_of(run)
             ],
-            "images": [run.to_json() for run in self.images],
+            "images": [
+                run.to_json()
+                | {"shortfall_bytes": run.shortfall_bytes(self.settings.ram_budget_bytes)}
+                for run in self.images
+            ],
         }
+
+    @cached_property
+    def power_w(self) -> float:
+        """What the MCU alone draws while it computes, by its datasheet."""
+        hardware = load_hardware()
+        current_a = hardware.loads.mcu_a(McuLoad("run", self.settings.clock_hz))
+        return float(current_a * hardware.regulator.output.value)
 
     def _rows_of(self, run: ImageRun) -> list[Row]:
         return rows_of(run.log, drop_outliers=self.settings.drop_outliers)
@@ -140,6 +159,8 @@ class BenchResult:
             "outliers": len(row.samples) - len(row.kept),
             "cycles": cycles and dataclasses.asdict(cycles),
             "mean_ms": cycles and round(cycles.mean * 1e3 / self.settings.clock_hz, 4),
+            "energy_mj": cycles
+            and round(cycles.mean * 1e3 / self.settings.clock_hz * self.power_w, 4),
             "instructions": instructions and dataclasses.asdict(instructions),
             "mean_attempts": row.mean_attempts,
             "stack_bytes": row.stack_bytes,

@@ -10,6 +10,7 @@ OPTIMISATIONS = ("-O3", "-O2", "-Os")
 MAX_PAYLOADS = 8
 MAX_PAYLOAD_BYTES = 4096
 MAX_ITERATIONS = 100_000
+SRAM_BYTES = 128 * 1024
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +23,8 @@ class BenchSettings:
     seed: int = 0
     #: Leave samples more than 1.5 interquartile ranges beyond the quartiles out of the statistics.
     drop_outliers: bool = False
+    #: A scheme that needs more SRAM than this is reported with the shortfall.
+    ram_budget_bytes: int = SRAM_BYTES
 
     def __post_init__(self) -> None:
         sizes = self.payloads_bytes
@@ -35,5 +38,7 @@ class BenchSettings:
             raise InputError(f"a payload must have 0 to {MAX_PAYLOAD_BYTES:,} bytes")
         if self.iterations is not None and not 1 <= self.iterations <= MAX_ITERATIONS:
             raise InputError(f"the number of iterations must be from 1 to {MAX_ITERATIONS:,}")
+        if not 0 < self.ram_budget_bytes <= SRAM_BYTES:
+            raise InputError("the RAM budget must be from 1 B to 128 KB, which the STM32F407 has")
         if not 0 <= self.seed < 2**64:
             raise InputError("the seed must be from 0 to 2^64 - 1")

@@ -10,10 +10,25 @@ from pqrig.errors import InputError
 from pqrig.node import components as parts
 from pqrig.node.algorithms import LEVELS, Level
 from pqrig.node.compiler import Component, Target
+from pqrig.schemes.catalogue import KEMS, SCHEMES
+from pqrig.schemes.components import scheme_components
 from pqrig.toolchain.crates import crate_source
 
 #: ML-DSA samples one challenge in each signing attempt.
 _CHALLENGE = r"poly_challenge"
+#: Default iterations, and roughly the cycles of one at three payload sizes.
+_FURTHER_COSTS = {
+    "ml-kem-512": (10, 3e6),
+    "ml-kem-768": (10, 4e6),
+    "ml-kem-1024": (10, 6e6),
+    "falcon-512": (2, 5e8),
+    "falcon-1024": (2, 1.3e9),
+    "sphincs+-shake-128f": (1, 7e9),
+    "sphincs+-shake-128s": (1, 1.3e11),
+    "sphincs+-shake-192s": (1, 2.3e11),
+    "sphincs+-shake-256s": (1, 2e11),
+}
+_SLOW_CYCLES = 2e9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +67,7 @@ def all_targets() -> list[BenchTarget]:
             symbol="scheme_ecdsa_p256",
             components=lambda target, _: [*parts.hashes(target), *parts.classical()],
         ),
+        *(_further_target(name, *cost) for name, cost in _FURTHER_COSTS.items()),
     ]
 
 
@@ -104,6 +120,22 @@ def _ml_dsa_targets(level: Level) -> list[BenchTarget]:
             keys_in_ccm=level == "ml-dsa-87",
         ),
     ]
+
+
+def _further_target(name: str, iterations: int, cycles: float) -> BenchTarget:
+    return BenchTarget(
+        scheme=name,
+        implementation="mlkem-native" if name in KEMS else "pqclean",
+        driver="kem" if name in KEMS else "signature",
+        symbol=SCHEMES[name].symbol,
+        components=lambda target, optimisation: [
+            *parts.hashes(target),
+            *scheme_components([name], optimisation),
+        ],
+        iterations=iterations,
+        by_default=cycles < _SLOW_CYCLES,
+        cycles_per_iteration=cycles,
+    )
 
 
 def _pqclean(level: Level) -> list[Component]:

@@ -22,7 +22,7 @@ def print_bench(document: Mapping[str, Any]) -> None:
     print_table(
         (
             *("scheme", "implementation", "operation", "payload", "runs"),
-            *(*_STATISTICS, "ms", "attempts", "stack"),
+            *(*_STATISTICS, "ms", "mJ", "attempts", "stack"),
         ),
         (
             (
@@ -30,6 +30,7 @@ def print_bench(document: Mapping[str, Any]) -> None:
                 row["iterations"] - row["outliers"],
                 *(row[unit][name] for name in _STATISTICS),
                 row["mean_ms"] and f"{row['mean_ms']:,.2f}",
+                row["energy_mj"] and f"{row['energy_mj']:,.2f}",
                 row["mean_attempts"] and f"{row['mean_attempts']:.2f}",
                 row["stack_bytes"],
             )
@@ -39,10 +40,18 @@ def print_bench(document: Mapping[str, Any]) -> None:
     print()
     keys = ("scheme", "implementation", "flash_bytes", "ram_bytes")
     print_table(
-        ("scheme", "implementation", "flash", "RAM"),
-        ([image[key] for key in keys] for image in document["images"]),
+        ("scheme", "implementation", "flash", "RAM", "public key", "secret key", "output"),
+        ([*(image[key] for key in keys), *_sizes(image)] for image in document["images"]),
     )
     print("\nSizes are in bytes. RAM is static data, buffers and the deepest stack.")
+    if unit == "cycles":
+        print(f"Energy is the MCU's alone, at the datasheet's {document['power_mw']:g} mW.")
+    for image in document["images"]:
+        if image["shortfall_bytes"]:
+            print(
+                f"{image['scheme']}/{image['implementation']} does not fit in "
+                f"{document['ram_budget_bytes']:,} bytes: {image['shortfall_bytes']:,} short."
+            )
     if outliers := sum(row["outliers"] for row in rows):
         print(f"{outliers} samples were left out as outliers, which lowers the mean for signing.")
     if errors := [_error_of_mean(row, unit) for row in rows if _shows_spread(row)]:
@@ -51,6 +60,12 @@ def print_bench(document: Mapping[str, Any]) -> None:
         )
     if "baseline" in document:
         _print_baseline(document["baseline"])
+
+
+def _sizes(image: Mapping[str, Any]) -> list[int | None]:
+    sizes = image["buffer_bytes"]
+    output_bytes = sizes.get("signature") or sizes.get("ciphertext")
+    return [sizes.get("public_key"), sizes.get("secret_key"), output_bytes]
 
 
 def _shows_spread(row: Mapping[str, Any]) -> bool:

@@ -1,7 +1,8 @@
 """Measure the cycles, stack and size of the crypto on the emulated STM32F407.
 
-With no --scheme it measures ML-DSA-44, -65 and -87, in the default build and PQClean's, and ECDSA
-P-256. The exit status is 1 if a figure is worse than its baseline.
+With no --scheme it measures ML-DSA-44, -65 and -87, in the default build and PQClean's, ECDSA
+P-256, ML-KEM and Falcon. SPHINCS+ takes minutes, so it runs only when named. The exit status is 1
+if a figure is worse than its baseline.
 """
 
 import argparse
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from pqrig.bench import BenchResult, BenchSettings, BenchTarget
 
 _FORMATS = ("table", "csv", "json", "pqm4")
+_BYTES = {"B": 1, "KB": 1024, "KiB": 1024}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--iterations", type=int, metavar="N", help="by default 10, and fewer for slow schemes")
     add("--seed", type=int, metavar="N", help="for keys, messages and signing; by default 0")
     add("--drop-outliers", action="store_true", default=None, help="apply the 1.5 IQR rule")
+    add("--ram", metavar="SIZE", help="report what does not fit in this; by default 128KB")
     add("--engine", choices=ENGINE_NAMES, help="QEMU counts instructions, never cycles")
     add("--baseline", type=Path, metavar="FILE", help="repeat and compare with this JSON or CSV")
     add("--tolerance", type=percentage, default=1.0, help="growth allowed over it; by default 1%%")
@@ -88,12 +91,14 @@ def _optimisation(text: str) -> str:
 def _settings(arguments: argparse.Namespace, defaults: "BenchSettings") -> "BenchSettings":
     import dataclasses
 
-    from pqrig.units import parse_frequency_hz
+    from pqrig.units import parse_frequency_hz, parse_quantity
 
     for size in arguments.payload:
         if not (size.isascii() and size.isdigit() and len(size) < 10):
             raise InputError(f"--payload {size!r} is not a number of bytes; write one such as 50")
+    ram = None if arguments.ram is None else parse_quantity(arguments.ram, _BYTES, "a size")
     given = {
+        "ram_budget_bytes": None if ram is None else int(ram),
         "clock_hz": None if arguments.clock is None else parse_frequency_hz(arguments.clock),
         "payloads_bytes": tuple(dict.fromkeys(map(int, arguments.payload))) or None,
         **{
