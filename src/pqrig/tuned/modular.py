@@ -1,0 +1,34 @@
+"""Multiplication modulo ML-DSA's q on signed words. Each way takes three one-cycle instructions."""
+
+Q = 8380417
+COEFFICIENTS = 256
+MONTGOMERY_FACTOR = 2**32
+#: -1/q modulo 2**32.
+Q_INVERSE = -pow(Q, -1, 2**32)
+
+
+def centred(value: int) -> int:
+    return (value + Q // 2) % Q - Q // 2
+
+
+def montgomery_constant(factor: int) -> list[int]:
+    return [centred(factor * MONTGOMERY_FACTOR)]
+
+
+def montgomery_reduce(low: str, high: str, spare: str, q: str, q_inverse: str) -> list[str]:
+    """Divide high:low by 2**32 modulo q. `high` moves by at most q/2, and `low` ends as zero."""
+    return [f"mul {spare}, {low}, {q_inverse}", f"smlal {low}, {high}, {spare}, {q}"]
+
+
+def barrett_constants(factor: int) -> list[int]:
+    """Return a factor and factor/q in fixed point.
+
+    SMMULR by the second estimates the product's quotient by q, and MLS takes that many q away. What
+    is left of x * factor is at most q/2 + |x| * q / 2**33.
+    """
+    return [centred(factor), (centred(factor) * 2**33 + Q) // (2 * Q)]
+
+
+def zeta(index: int) -> int:
+    """Return FIPS 204's twiddle factor. Block i of a layer of n blocks has index n + i."""
+    return pow(1753, int(f"{index:08b}"[::-1], 2), Q)
