@@ -28,6 +28,12 @@ struct scheme {
                  const uint8_t random[SCHEME_SEED_BYTES]);
     bool (*verify)(const uint8_t *signature, const struct signed_data *data,
                    const uint8_t *public_key);
+    /* Optional, else 0: signing with all that depends on the key alone done beforehand. An
+     * expanded key is secret, aligned to 4 bytes, and valid only for the build that made it. */
+    size_t expanded_key_bytes;
+    void (*expand)(void *expanded_key, const uint8_t *secret_key);
+    bool (*sign_expanded)(uint8_t *signature, const struct signed_data *data,
+                          const void *expanded_key, const uint8_t random[SCHEME_SEED_BYTES]);
 };
 
 extern const struct scheme scheme_mldsa44;

@@ -1,17 +1,11 @@
 #include "shake.h"
 
-#include "KeccakP-1600-SnP.h"
+#include "keccak.h"
 #include "wipe.h"
 
 #define SHAKE_SUFFIX 0x1F
 #define SHA3_SUFFIX 0x06
 #define LAST_PADDING_BIT 0x80
-
-static KeccakP1600_state *state_of(struct shake *shake)
-{
-    _Static_assert(sizeof shake->state == sizeof(KeccakP1600_state), "Keccak has 1,600 bits");
-    return (KeccakP1600_state *)shake->state;
-}
 
 static unsigned room_for(const struct shake *shake, size_t length)
 {
@@ -19,9 +13,30 @@ static unsigned room_for(const struct shake *shake, size_t length)
     return length < room ? (unsigned)length : room;
 }
 
+static void pad(struct shake *shake, uint8_t suffix)
+{
+    const uint8_t last = LAST_PADDING_BIT;
+
+    keccak_xor_bytes(shake->state, shake->offset, &suffix, 1);
+    keccak_xor_bytes(shake->state, shake->rate - 1, &last, 1);
+    shake->offset = shake->rate;
+}
+
+static void digest(unsigned rate, uint8_t suffix, uint8_t *output, size_t output_length,
+                   const uint8_t *input, size_t length)
+{
+    struct shake shake;
+
+    shake_init(&shake, rate);
+    shake_absorb(&shake, input, length);
+    pad(&shake, suffix);
+    shake_squeeze(&shake, output, output_length);
+    shake_wipe(&shake);
+}
+
 void shake_init(struct shake *shake, unsigned rate)
 {
-    KeccakP1600_Initialize(state_of(shake));
+    wipe(shake->state, sizeof shake->state);
     shake->rate = rate;
     shake->offset = 0;
 }
@@ -30,22 +45,15 @@ void shake_absorb(struct shake *shake, const uint8_t *input, size_t length)
 {
     while (length > 0) {
         unsigned part = room_for(shake, length);
-        KeccakP1600_AddBytes(state_of(shake), input, shake->offset, part);
+        keccak_xor_bytes(shake->state, shake->offset, input, part);
         input += part;
         length -= part;
         shake->offset += part;
         if (shake->offset == shake->rate) {
-            KeccakP1600_Permute_24rounds(state_of(shake));
+            keccak_permute(shake->state);
             shake->offset = 0;
         }
     }
-}
-
-static void pad(struct shake *shake, uint8_t suffix)
-{
-    KeccakP1600_AddByte(state_of(shake), suffix, shake->offset);
-    KeccakP1600_AddByte(state_of(shake), LAST_PADDING_BIT, shake->rate - 1);
-    shake->offset = shake->rate;
 }
 
 void shake_finalize(struct shake *shake)
@@ -57,33 +65,30 @@ void shake_squeeze(struct shake *shake, uint8_t *output, size_t length)
 {
     while (length > 0) {
         if (shake->offset == shake->rate) {
-            KeccakP1600_Permute_24rounds(state_of(shake));
+            keccak_permute(shake->state);
             shake->offset = 0;
         }
         unsigned part = room_for(shake, length);
-        KeccakP1600_ExtractBytes(state_of(shake), output, shake->offset, part);
+        keccak_extract_bytes(shake->state, shake->offset, output, part);
         output += part;
         length -= part;
         shake->offset += part;
     }
 }
 
+void shake_wipe(struct shake *shake)
+{
+    wipe(shake->state, sizeof shake->state);
+    keccak_wipe_stack();
+}
+
 void shake256_digest(uint8_t *output, size_t output_length, const uint8_t *input, size_t length)
 {
-    struct shake shake;
-    shake_init(&shake, SHAKE256_RATE);
-    shake_absorb(&shake, input, length);
-    shake_finalize(&shake);
-    shake_squeeze(&shake, output, output_length);
-    wipe(&shake, sizeof shake);
+    digest(SHAKE256_RATE, SHAKE_SUFFIX, output, output_length, input, length);
 }
 
 void sha3_digest(uint8_t *output, size_t output_length, const uint8_t *input, size_t length)
 {
-    struct shake sponge;
-    shake_init(&sponge, (unsigned)(sizeof sponge.state - 2 * output_length));
-    shake_absorb(&sponge, input, length);
-    pad(&sponge, SHA3_SUFFIX);
-    shake_squeeze(&sponge, output, output_length);
-    wipe(&sponge, sizeof sponge);
+    digest(4 * KECCAK_STATE_WORDS - 2 * output_length, SHA3_SUFFIX, output, output_length, input,
+           length);
 }

@@ -18,6 +18,8 @@ void shake_init(struct shake *shake, unsigned rate);
 void shake_absorb(struct shake *shake, const uint8_t *input, size_t length);
 void shake_finalize(struct shake *shake);
 void shake_squeeze(struct shake *shake, uint8_t *output, size_t length);
+/* Clears a state that has seen secrets, and its copies on the stack. */
+void shake_wipe(struct shake *shake);
 void shake256_digest(uint8_t *output, size_t output_length, const uint8_t *input, size_t length);
-/* SHA3-256 or SHA3-512, by the output's length. */
+/* SHA3-256 or SHA3-512, for an output of 32 or 64 bytes. */
 void sha3_digest(uint8_t *output, size_t output_length, const uint8_t *input, size_t length);

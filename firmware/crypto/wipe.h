@@ -1,10 +1,20 @@
 #pragma once
 
-#include <string.h>
+#include <stddef.h>
+#include <stdint.h>
 
-/* Clears secrets in a way that the optimiser cannot remove. */
+/* Clears secrets in a way that the optimiser cannot remove. newlib-nano's memset would take four
+ * cycles a byte. */
 static inline void wipe(void *memory, size_t length)
 {
-    memset(memory, 0, length);
-    __asm__ volatile("" : : "r"(memory) : "memory");
+    typedef uint32_t __attribute__((may_alias, aligned(1))) any_word;
+    volatile any_word *words = memory;
+
+    for (; length >= 32; length -= 32, words += 8) {
+#pragma GCC unroll 8
+        for (unsigned i = 0; i < 8; i++)
+            words[i] = 0;
+    }
+    for (volatile uint8_t *bytes = (volatile uint8_t *)words; length > 0; length--)
+        *bytes++ = 0;
 }

@@ -1,8 +1,27 @@
-/* The build sets the level and the RAM mode. A tuned back end goes in here, through
- * MLD_CONFIG_USE_NATIVE_BACKEND_ARITH; a tuned Keccak goes behind shake.h. */
+/* The build sets the level, the RAM mode and, for the tuned back end, MLDSA_TUNED. */
 #pragma once
 
 #define MLD_CONFIG_NAMESPACE_PREFIX mldsa
 #define MLD_CONFIG_FIPS202_CUSTOM_HEADER "mldsa_shake.h"
 #define MLD_CONFIG_SERIAL_FIPS202_ONLY
 #define MLD_CONFIG_NO_RANDOMIZED_API
+
+#ifdef MLDSA_TUNED
+#include "wipe.h"
+
+#define MLD_CONFIG_USE_NATIVE_BACKEND_ARITH
+#define MLD_CONFIG_ARITH_BACKEND_FILE "backend.h"
+/* Key generation and verification use each entry of the matrix once, so they never store it. */
+#define MLD_CONFIG_REDUCE_RAM
+/* tuned/signing.c takes its place. */
+#define MLD_CONFIG_NO_SIGN_API
+#define MLD_CONFIG_CUSTOM_ZEROIZE
+#define mld_zeroize wipe
+/* It only ever fills with zeros. */
+#define MLD_CONFIG_CUSTOM_MEMSET
+#define mld_memset(memory, zero, length)                                                           \
+    do {                                                                                           \
+        _Static_assert((zero) == 0, "wipe cannot stand in for this memset");                       \
+        wipe(memory, length);                                                                      \
+    } while (0)
+#endif

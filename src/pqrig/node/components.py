@@ -7,6 +7,8 @@ from pqrig.node.algorithms import LEVELS, Level
 from pqrig.node.compiler import Component, Target
 from pqrig.resources import resource
 from pqrig.toolchain.crates import crate_source
+from pqrig.tuned.builds import DEFAULT_BUILD, STORED_POLYNOMIALS, Build
+from pqrig.tuned.sources import generated_source, keccak_routines, ml_dsa_routines
 
 
 def firmware_path(relative_path: str) -> Path:
@@ -26,53 +28,70 @@ def crypto(
     target: Target,
     *,
     levels: Sequence[Level] = LEVELS,
-    reduced_ram: bool = True,
+    build: Build = DEFAULT_BUILD,
     optimisation: str = "-O3",
 ) -> list[Component]:
     """Return what implements firmware/crypto/schemes.h, shake.h and sha256.h."""
-    return [*hashes(target), *ml_dsa(target, levels, reduced_ram, optimisation), *classical()]
+    return [*hashes(target, build), *ml_dsa(target, levels, build, optimisation), *classical()]
 
 
-def hashes(target: Target) -> list[Component]:
-    """Return SHAKE, on XKCP's Keccak."""
-    keccak = _keccak(target)
-    source = "inplace-32bi-armv7m-le-gcc.s" if target.is_board else "opt64.c"
+def hashes(target: Target, build: Build = DEFAULT_BUILD) -> list[Component]:
+    """Return SHAKE and SHA-3, on the tuned Keccak or on XKCP's."""
+    shake = firmware_path("crypto/shake.c")
+    if _is_tuned(target, build):
+        permutation = generated_source(keccak_routines)
+        return [Component(sources=[shake, firmware_path("crypto/keccak_tuned.c"), permutation])]
     xkcp = crate_source("xkcp-sys") / "XKCP/lib"
+    keccak = xkcp / "low/KeccakP-1600" / ("ARM" if target.is_board else "plain-64bits")
+    source = "inplace-32bi-armv7m-le-gcc.s" if target.is_board else "opt64.c"
     configuration = [] if target.is_board else [keccak / "lcu6", keccak.parent / "common"]
     return [
         Component(
-            sources=[keccak / f"KeccakP-1600-{source}"],
-            includes=[xkcp / "common", xkcp / "low/common", *configuration],
-        ),
-        Component(
-            sources=[firmware_path("crypto/shake.c")],
-            includes=[keccak, xkcp / "common", *configuration],
-        ),
+            sources=[
+                shake,
+                firmware_path("crypto/keccak_xkcp.c"),
+                keccak / f"KeccakP-1600-{source}",
+            ],
+            includes=[keccak, xkcp / "common", xkcp / "low/common", *configuration],
+        )
     ]
 
 
 def ml_dsa(
-    target: Target, levels: Sequence[Level], reduced_ram: bool, optimisation: str
+    target: Target, levels: Sequence[Level], build: Build, optimisation: str
 ) -> list[Component]:
     """Return mldsa-native. The first level carries the code that all levels share."""
+    tuned = _is_tuned(target, build)
+    folder = firmware_path("crypto/mldsa")
     includes = [
-        firmware_path("crypto"),
-        firmware_path("crypto/mldsa"),
+        folder.parent,
+        folder,
+        folder / "tuned",
         crate_source("aws-lc-sys") / "aws-lc/crypto/fipsmodule/ml_dsa/mldsa",
     ]
-    return [
+    # GCC's first scheduling pass gains nothing on this core, and spills in unrolled loops.
+    tuning = ["-DMLDSA_TUNED", "-fno-schedule-insns"] if tuned else []
+    flags = [optimisation if target.is_board else "-O1", *tuning]
+    components = [
         Component(
-            sources=[firmware_path("crypto/mldsa/level.c")],
+            sources=[folder / "level.c", *([folder / "tuned/signing.c"] if tuned else [])],
             includes=includes,
             flags=[
-                optimisation if target.is_board else "-O1",
+                *flags,
+                f'-DMLDSA_BUILD="{build if target.is_board else "portable"}"',
                 f"-DMLD_CONFIG_PARAMETER_SET={level[-2:]}",
                 f"-DMLD_CONFIG_MULTILEVEL_{'WITH' if level == levels[0] else 'NO'}_SHARED",
-                *(["-DMLD_CONFIG_REDUCE_RAM"] if reduced_ram else []),
+                *([f"-DMLDSA_STORED={STORED_POLYNOMIALS[build][level]}"] if tuned else []),
+                *(["-DMLD_CONFIG_REDUCE_RAM"] if build == "portable-small" else []),
             ],
         )
         for level in levels
     ]
+    if tuned and levels:
+        shared = [folder / "tuned/coefficients.c", folder / "tuned/sampling.c"]
+        shared += [firmware_path("crypto/declassify.c"), generated_source(ml_dsa_routines)]
+        components.append(Component(sources=shared, includes=includes, flags=flags))
+    return components
 
 
 def classical() -> list[Component]:
@@ -99,6 +118,5 @@ def classical() -> list[Component]:
     ]
 
 
-def _keccak(target: Target) -> Path:
-    variant = "ARM" if target.is_board else "plain-64bits"
-    return crate_source("xkcp-sys") / "XKCP/lib/low/KeccakP-1600" / variant
+def _is_tuned(target: Target, build: Build) -> bool:
+    return target.is_board and build in STORED_POLYNOMIALS

@@ -1,0 +1,34 @@
+"""Writes the generated assembly into the cache."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+
+from pqrig.toolchain.cache import cached_build
+from pqrig.tuned import keccak, keccak_state, ntt, pointwise
+from pqrig.tuned.assembly import Assembly
+
+
+def keccak_routines(asm: Assembly) -> None:
+    keccak.permutation(asm, keccak.Shape())
+    keccak_state.lane_transfers(asm)
+
+
+def ml_dsa_routines(asm: Assembly) -> None:
+    ntt.forward(asm)
+    ntt.inverse(asm)
+    pointwise.multiply(asm)
+    pointwise.multiply_packed(asm, "mldsa_multiply_packed", accumulate=False)
+    pointwise.multiply_packed(asm, "mldsa_multiply_add_packed", accumulate=True)
+
+
+@functools.cache
+def _text(routines: Callable[[Assembly], None]) -> str:
+    asm = Assembly()
+    routines(asm)
+    return str(asm)
+
+
+def generated_source(routines: Callable[[Assembly], None]) -> Path:
+    name, text = f"{routines.__name__}.S", _text(routines)
+    return cached_build("assembly", [name, text], lambda to: (to / name).write_text(text)) / name
