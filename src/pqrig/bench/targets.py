@@ -59,8 +59,15 @@ class BenchTarget:
 
 
 def all_targets() -> list[BenchTarget]:
+    from pqrig.bench.tuned_targets import build_targets, routine_targets
+
     return [
-        *(target for level in LEVELS for target in _ml_dsa_targets(level)),
+        *(
+            target
+            for level in LEVELS
+            for target in (*build_targets(level, _CHALLENGE), *_ml_dsa_targets(level))
+        ),
+        *routine_targets(),
         BenchTarget(
             scheme="ecdsa-p256",
             implementation="micro-ecc",
@@ -105,14 +112,6 @@ def _is_scheme(target: BenchTarget, name: str) -> bool:
 def _ml_dsa_targets(level: Level) -> list[BenchTarget]:
     row = functools.partial(BenchTarget, scheme=level, attempt_function=_CHALLENGE)
     return [
-        row(
-            implementation="default",
-            symbol=f"scheme_mldsa{level[-2:]}",
-            components=lambda target, optimisation: [
-                *parts.hashes(target),
-                *parts.ml_dsa(target, [level], True, optimisation),
-            ],
-        ),
         row(
             implementation="pqclean",
             symbol="scheme_pqclean",

@@ -14,6 +14,12 @@ def keccak_routines(asm: Assembly) -> None:
     keccak_state.lane_transfers(asm)
 
 
+def keccak_shapes(asm: Assembly) -> None:
+    """Define the alternatives that `pqrig bench` measures."""
+    keccak.permutation(asm, keccak.Shape(load_multiple=False), "keccak_single_loads")
+    keccak.permutation(asm, keccak.Shape(section=".data"), "keccak_in_sram")
+
+
 def ml_dsa_routines(asm: Assembly) -> None:
     ntt.forward(asm)
     ntt.inverse(asm)

@@ -10,7 +10,7 @@
 typedef uint32_t __attribute__((may_alias, aligned(1))) unaligned_word;
 
 /* The fields in a group. */
-#define GROUP_OF(width) ((width) % 4 == 0 ? 8u : (width) % 2 == 0 ? 16u : 32u)
+#define GROUP_OF(width) (32u / ((width) & -(width)))
 #define GROUP_BYTES(width) (GROUP_OF(width) * (width) / 8)
 
 INLINE uint32_t read_field(const uint8_t *group, unsigned width, unsigned index)
