@@ -1,10 +1,11 @@
-/* Keccak-f1600 beneath shake.c: keccak_tuned.c or keccak_xkcp.c. All zeros is the initial state. */
+/* Keccak-f1600 beneath shake.c: keccak_tuned.c or keccak_xkcp.c. */
 #pragma once
 
 #include <stdint.h>
 
 #define KECCAK_STATE_WORDS 50
 
+void keccak_start(uint32_t state[KECCAK_STATE_WORDS]);
 void keccak_permute(uint32_t state[KECCAK_STATE_WORDS]);
 void keccak_xor_bytes(uint32_t state[KECCAK_STATE_WORDS], unsigned offset, const uint8_t *input,
                       unsigned length);

@@ -20,6 +20,11 @@ static unsigned next_part(unsigned offset, unsigned length)
     return room < LANE_BYTES ? room : length - length % LANE_BYTES;
 }
 
+void keccak_start(uint32_t state[KECCAK_STATE_WORDS])
+{
+    wipe(state, 4 * KECCAK_STATE_WORDS);
+}
+
 void keccak_xor_bytes(uint32_t state[KECCAK_STATE_WORDS], unsigned offset, const uint8_t *input,
                       unsigned length)
 {

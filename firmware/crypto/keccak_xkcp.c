@@ -1,6 +1,11 @@
 #include "KeccakP-1600-SnP.h"
 #include "keccak.h"
 
+void keccak_start(uint32_t state[KECCAK_STATE_WORDS])
+{
+    KeccakP1600_Initialize((void *)state);
+}
+
 void keccak_permute(uint32_t state[KECCAK_STATE_WORDS])
 {
     KeccakP1600_Permute_24rounds((void *)state);

@@ -36,7 +36,7 @@ static void digest(unsigned rate, uint8_t suffix, uint8_t *output, size_t output
 
 void shake_init(struct shake *shake, unsigned rate)
 {
-    wipe(shake->state, sizeof shake->state);
+    keccak_start(shake->state);
     shake->rate = rate;
     shake->offset = 0;
 }

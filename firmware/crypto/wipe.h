@@ -1,7 +1,7 @@
 #pragma once
 
-#include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 /* Clears secrets in a way that the optimiser cannot remove. newlib-nano's memset would take four
  * cycles a byte. */

@@ -235,7 +235,7 @@ int MLD_NAMESPACE_KL(signature_internal)(uint8_t *signature, const uint8_t *mess
                    message, length);
     store_polynomials(stored, STORED, secret_key, work.scratch);
     int result = sign_mu(signature, &work, &key, random);
-    for (unsigned index = FIRST_PAIR; index < STORED; index++)
+    for (int index = FIRST_PAIR; index < STORED; index++)
         wipe(&stored[index], sizeof *stored);
     return result;
 }
