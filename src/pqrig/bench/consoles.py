@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pqrig.engines import open_engine
 from pqrig.engines.base import NEVER_NS, Engine, Machine, MachineSpec, Step
 from pqrig.errors import RigError
-from pqrig.events.board import FirmwareFault
+from pqrig.events.board import FirmwareFault, McuState
 from pqrig.events.function import FunctionSpan
 from pqrig.image import Image
 
@@ -34,7 +34,9 @@ class ConsoleRun:
     spans: list[FunctionSpan] = field(default_factory=list)
     #: Why it stopped before its last line.
     failure: str | None = None
+    has_faulted: bool = False
     is_over: bool = False
+    clock_hz: int | None = None
     now_ns: int = 0
     _last_line_ns: int = 0
 
@@ -44,7 +46,11 @@ class ConsoleRun:
 
     def take(self, step: Step) -> None:
         self.now_ns = step.now_ns
-        self.spans += (event for event in step.events if isinstance(event, FunctionSpan))
+        for event in step.events:
+            if isinstance(event, FunctionSpan):
+                self.spans.append(event)
+            elif isinstance(event, McuState) and event.mode == "run":
+                self.clock_hz = event.clock_hz
         fresh = b"".join(burst.data for _, burst in step.uart_output)
         self.output += fresh
         if b"\n" in fresh:
@@ -58,6 +64,7 @@ class ConsoleRun:
     def _find_failure(self, step: Step) -> str | None:
         for event in step.events:
             if isinstance(event, FirmwareFault):
+                self.has_faulted = True
                 return f"faulted at {event.pc:#010x} ({event.cause})"
         if step.idle_until_ns == NEVER_NS:
             return "went to sleep for good"

@@ -1,0 +1,154 @@
+"""The emulated side: a bench image built to match the board's, or the user's own image."""
+
+import dataclasses
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pqrig.bench import BenchSettings, BenchTarget, run_bench
+from pqrig.bench.consoles import ConsoleRun, run_consoles
+from pqrig.bench.settings import MAX_PAYLOADS, OPTIMISATIONS
+from pqrig.bench.targets import all_targets, name_key
+from pqrig.crosscheck.counts import BOARD, Conditions, Count
+from pqrig.crosscheck.logs import ACCELERATOR_BITS, counts_in_console, counts_of_log
+from pqrig.engines.base import Engine, Machine
+from pqrig.errors import ExpectationError
+from pqrig.image import Image
+
+_LAST_LINE = re.compile(rb"pqrig-bench (end|error: .*)\r?\n|\n#\r?\n")
+_FLASH_ACR = 0x4002_3C00
+_LATENCY_BITS = 0x7
+_ZERO_WAIT_STATE_HZ = 30_000_000
+_USUAL_PAYLOAD_BYTES = 50
+#: Firmware that draws on the RNG is run with this many seeds, if they fit in the budget.
+_SEEDS = 30
+_BUDGET_CYCLES = 2e9
+_MACHINES_AT_ONCE = 10
+
+
+@dataclass(frozen=True)
+class BenchPlan:
+    target: BenchTarget
+    settings: BenchSettings
+    #: The board's counts that this run answers.
+    real: Sequence[Count]
+
+
+def plan_benches(real: Sequence[Count], iterations: int | None) -> list[BenchPlan]:
+    """Return the bench runs for those counts that name a scheme of the bench."""
+    targets = all_targets()
+    groups: dict[tuple[int, Conditions], list[Count]] = {}
+    for count in real:
+        for index, target in enumerate(targets):
+            is_scheme = name_key(count.name) == name_key(target.scheme)
+            if is_scheme and name_key(count.implementation) in ("", name_key(target.implementation)):
+                groups.setdefault((index, count.conditions), []).append(count)
+                break
+    return [
+        BenchPlan(targets[index], _settings_like(conditions, counts, iterations), counts)
+        for (index, conditions), counts in groups.items()
+    ]
+
+
+def emulate_bench(plan: BenchPlan, engine: Engine) -> tuple[list[Count], dict[str, object]]:
+    """Return the counts, and what identifies the image."""
+    (run,) = run_bench([plan.target], plan.settings, engine).images
+    return counts_of_log(run.log), describe(run.built.image, plan.target.name)
+
+
+def describe(image: Image, name: str) -> dict[str, object]:
+    return {"name": name, "sha256": image.sha256, "compiler": image.compiler}
+
+
+def functions_in(image: Image, real: Sequence[Count]) -> tuple[str, ...]:
+    """Return the image's functions that the counts name."""
+    defined = {symbol.name for symbol in image.symbols if symbol.is_function}
+    return tuple(sorted(defined & {count.symbol or count.name for count in real}))
+
+
+def emulate_image(
+    image: Image,
+    functions: tuple[str, ...],
+    engine: Engine,
+    *,
+    port: str,
+    timeout_ns: int,
+    seeds: int | None,
+) -> list[Count]:
+    """Return the counts that the image prints, and those of the functions."""
+    flash_acr = 0
+
+    def on_end(_run: ConsoleRun, machine: Machine) -> None:
+        nonlocal flash_acr
+        flash_acr = int.from_bytes(machine.read_memory(_FLASH_ACR, 4), "little")
+
+    def run_with(chosen: range) -> list[ConsoleRun]:
+        runs = [
+            ConsoleRun(
+                image=image,
+                until=_LAST_LINE,
+                timeout_ns=timeout_ns,
+                port=port,
+                seed=seed,
+                watched_functions=functions,
+            )
+            for seed in chosen
+        ]
+        for start in range(0, len(runs), _MACHINES_AT_ONCE):
+            run_consoles(engine, runs[start : start + _MACHINES_AT_ONCE], on_end)
+        return runs
+
+    (first,) = run_with(range(1))
+    counts = _counts_of(first)
+    if any(count.calls for count in counts):
+        return counts
+    if seeds is None:
+        is_pqm4 = first.failure is None
+        cycles = sum(sum(count.values) for count in counts)
+        seeds = min(_SEEDS, int(_BUDGET_CYCLES / cycles)) if is_pqm4 else 1
+    counts += [count for run in run_with(range(1, seeds)) for count in _counts_of(run)]
+    conditions = Conditions(
+        board=BOARD,
+        clock_hz=first.clock_hz,
+        wait_states=flash_acr & _LATENCY_BITS,
+        accelerator=flash_acr & ACCELERATOR_BITS,
+        compiler=image.compiler,
+    )
+    pooled: dict[tuple[str, str], list[float]] = {}
+    for count in counts:
+        pooled.setdefault((count.symbol, count.operation), []).extend(count.values)
+    return [
+        Count(symbol=symbol, operation=operation, values=tuple(values), conditions=conditions)
+        for (symbol, operation), values in pooled.items()
+    ]
+
+
+def _counts_of(run: ConsoleRun) -> list[Count]:
+    counts = counts_in_console(run.console, f"the console of {run.image.path}", partial=True)
+    counts += [Count(symbol=span.name, values=(span.cycles,)) for span in run.spans if span.cycles]
+    if run.has_faulted or not counts:
+        raise ExpectationError(
+            f"{run.image.path} {run.failure or 'ended'} and gave no complete counts; "
+            "see what it does with `pqrig exec`, and check --console and --timeout"
+        )
+    return counts
+
+
+def _settings_like(
+    conditions: Conditions, counts: Sequence[Count], iterations: int | None
+) -> BenchSettings:
+    sizes = dict.fromkeys(c.payload_bytes for c in counts if c.payload_bytes is not None)
+    settings = BenchSettings(
+        payloads_bytes=tuple(sizes)[:MAX_PAYLOADS] or (_USUAL_PAYLOAD_BYTES,),
+        iterations=iterations,
+    )
+    if conditions.clock_hz and conditions.clock_hz <= _ZERO_WAIT_STATE_HZ:
+        settings = dataclasses.replace(settings, clock_hz=24_000_000)
+    if conditions.optimisation in OPTIMISATIONS:
+        settings = dataclasses.replace(settings, optimisation=conditions.optimisation)
+    if conditions.seed is not None:
+        last = max(max(c.calls)[0] + 1 if c.calls else c.runs or 0 for c in counts)
+        settings = dataclasses.replace(
+            settings, seed=conditions.seed, iterations=iterations or last or None
+        )
+    return settings

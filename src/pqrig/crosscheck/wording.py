@@ -1,0 +1,73 @@
+"""A cross-check's JSON in words and columns, for the terminal and the report alike."""
+
+import statistics
+from collections.abc import Mapping
+from typing import Any
+
+Document = Mapping[str, Any]
+
+_METHODS = {
+    "same calls": "both sides had the same keys, messages and randomness.",
+    "means": "the inputs may differ; where chance matters, three standard errors are given.",
+    "minima": "signing repeats at random, so its fastest runs are compared.",
+    "recorded": "emulated earlier, from a build of that commit; --image emulates yours.",
+}
+
+
+def summary(document: Document) -> str:
+    compared = document["compared"]
+    if not compared:
+        return "No row could be decided: chance could explain every difference."
+    return (
+        f"{compared - document['failures']} of {compared} rows agree within "
+        f"{document['tolerance_percent']:g}%. The mean error is "
+        f"{document['mean_error_percent']:.2f}% and the worst {document['worst_error_percent']:.2f}%."
+    )
+
+
+def notes(document: Document) -> list[str]:
+    rows = document["rows"]
+    by_set: dict[str, list[float]] = {}
+    for row in rows:
+        if row.get("set") and row["verdict"] in ("agrees", "differs"):
+            by_set.setdefault(row["set"], []).append(abs(row["error_percent"]))
+    lines = [
+        f"Set {name}: mean {statistics.fmean(errors):.2f}%, worst {max(errors):.2f}%, "
+        f"of {len(errors)}."
+        for name, errors in by_set.items()
+    ]
+    used = {row["method"] for row in rows}
+    lines += [f"{name.capitalize()}: {text}" for name, text in _METHODS.items() if name in used]
+    if any(row["verdict"] == "other output" for row in rows):
+        lines.append("Other output: the board computed something else; flash the same image again.")
+    return lines
+
+
+def label(row: Document) -> str:
+    payload = "" if row["payload_bytes"] is None else f"{row['payload_bytes']} B"
+    return " ".join(filter(None, (row["name"], row["implementation"], row["operation"], payload)))
+
+
+def table(document: Document) -> tuple[list[str], list[list[object]]]:
+    """Return titles and rows, without the columns that no row fills."""
+    rows = [
+        {
+            "row": label(row),
+            "set": row.get("set"),
+            "wait states": row["conditions"].get("wait_states"),
+            "board": round(row["real_cycles"]),
+            "emulated": row["emulated_cycles"] and round(row["emulated_cycles"]),
+            "error": _percent(row["error_percent"]),
+            "worst call": _percent(row["worst_call_percent"]),
+            "chance": f"{row['margin_percent']:.2f}%" if row["margin_percent"] >= 0.01 else None,
+            "method": row["method"],
+            "verdict": row["verdict"],
+        }
+        for row in document["rows"]
+    ]
+    titles = [title for title in rows[0] if any(row[title] is not None for row in rows)]
+    return titles, [[row[title] for title in titles] for row in rows]
+
+
+def _percent(value: float | None) -> str | None:
+    return None if value is None else f"{value:+.2f}%"
