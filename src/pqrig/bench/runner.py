@@ -88,8 +88,6 @@ def _collect(built: BenchImage, run: ConsoleRun, machine: Machine) -> ImageRun:
 
 def _add_spans(log: BenchLog, spans: Sequence[FunctionSpan]) -> None:
     """Give each sample its instructions and attempts. Spans come in the order of their returns."""
-    if not spans:
-        return
     observed = []
     attempts = 0
     for span in spans:

@@ -105,7 +105,9 @@ def _with_image(
     # A figure recorded from another build must not stand in for this image's.
     return [
         (
-            dataclasses.replace(c, notes={k: v for k, v in c.notes.items() if k != "emulated_cycles"}),
+            dataclasses.replace(
+                c, notes={k: v for k, v in c.notes.items() if k != "emulated_cycles"}
+            ),
             by_symbol.get(c.symbol or c.name) or _counterpart(c, printed),
         )
         for c in real
@@ -120,7 +122,7 @@ def _rows_for_image(real: Sequence[Count], image: Image, source: str) -> Sequenc
     mentioned = [subject for subject in subjects if subject in name_key(image.path.stem)]
     if not mentioned:
         raise InputError(
-            f"{source}: which rows is {image.path.name} for? Give --name with one of {_listed(real)}"
+            f"{source}: has rows for {_listed(real)}; say with --name which {image.path.name} is"
         )
     subject = max(mentioned, key=len)
     return [count for count in real if name_key(count.name + count.implementation) == subject]
@@ -129,7 +131,11 @@ def _rows_for_image(real: Sequence[Count], image: Image, source: str) -> Sequenc
 def _counterpart(real: Count, emulated: Sequence[Count]) -> Count | None:
     # A table may give as a name what firmware prints as a label.
     label = dataclasses.replace(real, name="", operation=real.operation or real.name)
-    matches = (each for each in emulated if real.describes(each) or (not each.name and label.describes(each)))
+    matches = (
+        each
+        for each in emulated
+        if real.describes(each) or (not each.name and label.describes(each))
+    )
     return next(matches, None)
 
 
@@ -151,7 +157,7 @@ def _listed(counts: Sequence[Count]) -> str:
 
 
 def _warnings(pairs: _Pairs) -> list[str]:
-    warnings = []
+    warnings: list[str] = []
     for real, emulated in pairs:
         if emulated:
             warnings += real.conditions.differences(emulated.conditions)

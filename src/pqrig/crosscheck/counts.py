@@ -96,7 +96,10 @@ class Count:
         names = ((self.name, other.name), (self.implementation, other.implementation))
         payloads = (self.payload_bytes, other.payload_bytes)
         return (
-            all(not (ours and theirs) or name_key(ours) == name_key(theirs) for ours, theirs in names)
+            all(
+                not (ours and theirs) or name_key(ours) == name_key(theirs)
+                for ours, theirs in names
+            )
             and name_key(self.operation) == name_key(other.operation)
             and (None in payloads or payloads[0] == payloads[1])
         )

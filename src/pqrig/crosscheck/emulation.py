@@ -41,7 +41,10 @@ def plan_benches(real: Sequence[Count], iterations: int | None) -> list[BenchPla
     for count in real:
         for index, target in enumerate(targets):
             is_scheme = name_key(count.name) == name_key(target.scheme)
-            if is_scheme and name_key(count.implementation) in ("", name_key(target.implementation)):
+            if is_scheme and name_key(count.implementation) in (
+                "",
+                name_key(target.implementation),
+            ):
                 groups.setdefault((index, count.conditions), []).append(count)
                 break
     return [

@@ -27,7 +27,9 @@ def counts_in_table(path: Path) -> list[Count]:
     calls: dict[str, list[Count]] = {}
     for number, row in enumerate(sheet.table.rows()):
         if number == _MAX_ROWS:
-            raise InputError(f"{path}: more than {_MAX_ROWS:,} rows; check that it is the right file")
+            raise InputError(
+                f"{path}: more than {_MAX_ROWS:,} rows; check that it is the right file"
+            )
         for count in sheet.counts(row):
             calls.setdefault(repr(dataclasses.replace(count, values=())), []).append(count)
     return [
@@ -39,7 +41,7 @@ def counts_in_table(path: Path) -> list[Count]:
 def counts_in_pqm4_table(text: str, source: str) -> list[Count]:
     """Read the speed section of pqm4's benchmarks.csv."""
     separator = max(",;\t", key=text.count)
-    counts = []
+    counts: list[Count] = []
     titles: list[str] = []
     for number, line in enumerate(text.split("\n"), 1):
         cells = split_line(line, separator) or [""]
@@ -139,7 +141,13 @@ class _Sheet:
     def _exact(self, *names: str) -> Column | None:
         """Unlike `find`, this does not take `emulated_cycles` for `cycles`."""
         if names not in self._columns:
-            found = (c for name in names for c in self.table.columns if c.closeness(name) >= 2)
+            found = (
+                column
+                for closeness in (3, 2)
+                for name in names
+                for column in self.table.columns
+                if column.closeness(name) == closeness
+            )
             self._columns[names] = next(found, None)
         return self._columns[names]
 

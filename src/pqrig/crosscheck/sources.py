@@ -73,12 +73,15 @@ def read_published(suite: str | None = None) -> list[Count]:
     suites = dict.fromkeys(count.notes["suite"] for count in counts)
     if suite and name_key(suite) not in map(name_key, suites):
         raise InputError(f"no shipped suite {suite!r}; choose from {', '.join(suites)}")
-    return [each for each in counts if not suite or name_key(each.notes["suite"]) == name_key(suite)]
+    return [
+        each for each in counts if not suite or name_key(each.notes["suite"]) == name_key(suite)
+    ]
 
 
 def _holds_a_run(received: bytearray) -> bool:
     return any(
-        (start := received.find(first)) >= 0 and last.search(received, max(start, len(received) - 8192))
+        (start := received.find(first)) >= 0
+        and last.search(received, max(start, len(received) - 8192))
         for first, last in _RUN_MARKS
     )
 

@@ -21,7 +21,8 @@ def summary(document: Document) -> str:
     return (
         f"{compared - document['failures']} of {compared} rows agree within "
         f"{document['tolerance_percent']:g}%. The mean error is "
-        f"{document['mean_error_percent']:.2f}% and the worst {document['worst_error_percent']:.2f}%."
+        f"{document['mean_error_percent']:.2f}% and the worst "
+        f"{document['worst_error_percent']:.2f}%."
     )
 
 

@@ -1,0 +1,53 @@
+/* Schemes whose cost or failure is known beforehand. */
+#include "board.h"
+#include "schemes.h"
+
+#define SYST_RVR REGISTER(0xE000E014)
+#define ICSR REGISTER(0xE000ED04)
+#define ICSR_PENDSTCLR BIT(25)
+
+#define KEYPAIR(name)                                                                              \
+    static bool name(uint8_t *public_key, __attribute__((unused)) uint8_t *secret_key,             \
+                     __attribute__((unused)) const uint8_t seed[SCHEME_SEED_BYTES])
+
+/* 300 periods of 2^24 cycles, which is more than DWT can count. */
+KEYPAIR(sleep_long)
+{
+    volatile uint8_t frame[1000];
+    frame[0] = 1;
+    SYST_RVR = BIT(24) - 1;
+    SYST_CSR = 7;
+    for (int i = 0; i < 300; i++) {
+        __asm__ volatile("wfi");
+        ICSR = ICSR_PENDSTCLR;
+    }
+    SYST_CSR = 0;
+    return (*public_key = frame[0]) != 0;
+}
+
+KEYPAIR(overflow)
+{
+    volatile uint8_t frame[140000];
+    frame[0] = 1;
+    return (*public_key = frame[0]) != 0;
+}
+
+KEYPAIR(refuse)
+{
+    return (*public_key = 0) != 0;
+}
+
+static bool sign(uint8_t *signature, const struct signed_data *data, const uint8_t *secret_key,
+                 const uint8_t random[SCHEME_SEED_BYTES])
+{
+    return signature && data && secret_key && random;
+}
+
+static bool verify(const uint8_t *signature, const struct signed_data *data, const uint8_t *key)
+{
+    return signature && data && key;
+}
+
+const struct scheme scheme_sleeping = {"test", 1, 1, 1, sleep_long, sign, verify};
+const struct scheme scheme_overflowing = {"test", 1, 1, 1, overflow, sign, verify};
+const struct scheme scheme_refusing = {"test", 1, 1, 1, refuse, sign, verify};
