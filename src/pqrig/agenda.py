@@ -1,18 +1,29 @@
 """Virtual time: what is due when, and the events that have not been published yet.
 
 Actions run in order of time, then of scheduling. Events may be emitted early and out of order,
-because machines run ahead of the clock; observers get them in order of time, then of node.
+because machines run ahead of the clock; observers get them in order of time, then of node,
+then of source.
 """
 
 import heapq
 import itertools
 from collections import defaultdict
 from collections.abc import Callable
+from enum import IntEnum
 
 from pqrig.engines.base import NEVER_NS
 from pqrig.events.base import Event
 
 Observer = Callable[[Event], None]
+
+
+class Source(IntEnum):
+    """Orders one node's events of the same instant, whichever part ran ahead."""
+
+    MACHINE = 0
+    CONSOLE = 1
+    MODEM = 2
+    HOST = 3
 
 
 class Appointment:
@@ -39,7 +50,7 @@ class Agenda:
         self._order = itertools.count()
         self._queue: _Queue = []
         self._queue_by_node: defaultdict[str, _Queue] = defaultdict(list)
-        self._events: list[tuple[int, str, int, Event]] = []
+        self._events: list[tuple[int, str, int, int, Event]] = []
 
     def at(self, time_ns: int, action: Callable[[], None], node: str | None = None) -> Appointment:
         """Schedule an action. Name the `node` that it may reach, which then waits for it."""
@@ -68,8 +79,8 @@ class Agenda:
         if action is not None:
             action()
 
-    def emit(self, event: Event) -> None:
-        heapq.heappush(self._events, (event.time_ns, event.node, next(self._order), event))
+    def emit(self, event: Event, source: Source = Source.HOST) -> None:
+        heapq.heappush(self._events, (event.time_ns, event.node, source, next(self._order), event))
 
     def next_event_ns(self) -> int:
         return self._events[0][0] if self._events else NEVER_NS

@@ -21,7 +21,7 @@ from pqrig.events.network import BrokerState
 from pqrig.mqtt import Connect, MalformedPacketError, Packet
 from pqrig.network.outside import POLL_INTERVAL_NS, Pacer, dial
 from pqrig.network.routes import Address
-from pqrig.network.tcp import Connection
+from pqrig.network.tcp import Peer
 
 
 class Bridge(ABC):
@@ -38,7 +38,7 @@ class Bridge(ABC):
         self._channels: dict[MqttSession, Channel] = {}
 
     @abstractmethod
-    def accept(self, connection: Connection) -> MqttSession | None: ...
+    def accept(self, connection: Peer) -> MqttSession | None: ...
 
     @abstractmethod
     def forward(self, session: MqttSession, packet: Packet) -> None:
@@ -113,7 +113,7 @@ class PrivateBridge(Bridge):
         self._collect()
         self._agenda.after(POLL_INTERVAL_NS, self.poll)
 
-    def accept(self, connection: Connection) -> MqttSession | None:
+    def accept(self, connection: Peer) -> MqttSession | None:
         if self._control is None:
             return None
         session = MqttSession(self, connection)
@@ -189,7 +189,7 @@ class OutsideBridge(Bridge):
             ) from error
         pacer.hold()
 
-    def accept(self, connection: Connection) -> MqttSession | None:
+    def accept(self, connection: Peer) -> MqttSession | None:
         try:
             channel = Channel(dial(self._address))
         except OSError:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from paho.mqtt import client as paho
 from paho.mqtt.enums import CallbackAPIVersion
@@ -11,15 +11,20 @@ from pqrig.broker.bridge import Bridge
 from pqrig.errors import InputError
 from pqrig.network.link import Link
 from pqrig.network.routes import MQTT_PORT, Address
-from pqrig.network.tcp import Connection
+from pqrig.network.tcp import Client, Connection
 
 RECONNECT_DELAY_NS = 10**9
+
+
+class Outlet(Protocol):
+    def send(self, data: bytes) -> None: ...
 
 
 class HostClient:
     """Connects at once and again after every loss. A subscriber's session is persistent.
 
     Paho sees a socket in memory and no keep-alive, so nothing it does depends on the wall clock.
+    `dial` opens a connection by another way than straight to the bridge.
     """
 
     def __init__(
@@ -30,7 +35,9 @@ class HostClient:
         topics: Sequence[str] = (),
         on_message: Callable[[str, bytes], None] = lambda _topic, _payload: None,
         credentials: tuple[str, str] | None = None,
+        dial: Callable[[Client], Outlet] | None = None,
     ) -> None:
+        self._open = dial or self._open_directly
         self._link = link
         self._bridge = bridge
         self._numbers = itertools.count(1)
@@ -86,8 +93,11 @@ class HostClient:
             self._paho.subscribe([(topic, 2) for topic in self._topics])
 
     def _dial(self) -> None:
+        self._connection = self._open(self)
+
+    def _open_directly(self, client: Client) -> Outlet:
         address = Address(self._bridge.name, MQTT_PORT)
-        self._connection = Connection(self._link, next(self._numbers), address, self, self._bridge)
+        return Connection(self._link, next(self._numbers), address, client, self._bridge)
 
 
 class _MemorySocket:

@@ -16,7 +16,7 @@ from pqrig.mqtt import (
     PacketType,
     Publish,
 )
-from pqrig.network.tcp import Connection
+from pqrig.network.tcp import Peer
 
 if TYPE_CHECKING:
     from pqrig.broker.bridge import Bridge
@@ -31,7 +31,7 @@ _SILENCE_NS_PER_KEEP_ALIVE_S = 1_500_000_000
 class MqttSession:
     """Frames and reports packets, applies armed faults, and enforces keep-alive."""
 
-    def __init__(self, bridge: "Bridge", connection: Connection) -> None:
+    def __init__(self, bridge: "Bridge", connection: Peer) -> None:
         self.node = connection.link.name
         self.number = connection.number
         self._protocol_level = MQTT_3_1_1
@@ -69,12 +69,12 @@ class MqttSession:
 
     def answer(self, packet: Packet) -> None:
         """Pass on a packet from the broker, once its processing time is over."""
-        self._agenda.after(self._bridge.processing_ns, partial(self._reply, packet))
+        self._agenda.after(self._bridge.processing_ns, partial(self._reply, packet), self.node)
 
     def ended_by_broker(self) -> None:
         if self._is_open:
             self._finish()
-            self._agenda.after(self._bridge.processing_ns, self._connection.hang_up)
+            self._agenda.after(self._bridge.processing_ns, self._connection.hang_up, self.node)
 
     def drop(self, reason: str) -> None:
         """End the connection at both ends, as a broken one: the broker publishes the will."""
@@ -98,6 +98,8 @@ class MqttSession:
         self._report("to_broker", packet, first_sent_ns=self._first_sent_ns, last_sent_ns=sent_ns)
         if not self._has_connected:
             packet = self._take_connect(packet)
+        if packet.type is PacketType.SUBSCRIBE:
+            self._connection.link.hears_others = True
         self._restart_keep_alive()
         self._bridge.forward(self, packet)
 
@@ -136,7 +138,7 @@ class MqttSession:
             self._expiry.cancel()
         if self._max_silence_ns:
             expire = partial(self.drop, "keep-alive expired")
-            self._expiry = self._agenda.after(self._max_silence_ns, expire)
+            self._expiry = self._agenda.after(self._max_silence_ns, expire, self.node)
 
     def _finish(self) -> None:
         self._is_open = False

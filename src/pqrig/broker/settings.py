@@ -48,11 +48,13 @@ class BrokerSettings(Table):
     """A private Mosquitto."""
 
     processing_ns: Annotated[DurationNs, duration_range("0 s", "1 min")] = Field(
-        1_000_000,
+        default=1_000_000,
         alias="processing",
         description="The virtual time that the broker takes to answer. Default, assumed: 1 ms.",
     )
     persistence: bool = Field(
-        False, description="Keep sessions and retained messages over a restart."
+        default=False, description="Keep sessions and retained messages over a restart."
     )
-    users: tuple[User, ...] = Field((), description="If any, anonymous clients are refused.")
+    users: tuple[User, ...] = Field(
+        default=(), description="If any, anonymous clients are refused."
+    )

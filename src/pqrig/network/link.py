@@ -24,19 +24,19 @@ class LinkSettings(Table):
     """The path between a client and the servers. The defaults are assumed, for a Wi-Fi LAN."""
 
     delay_ns: Annotated[DurationNs, duration_range("100 us", "1 min")] = Field(
-        5_000_000, alias="delay", description="One way. Default: 5 ms."
+        default=5_000_000, alias="delay", description="One way. Default: 5 ms."
     )
     jitter_ns: Annotated[DurationNs, duration_range("0 s", "1 min")] = Field(
-        0, alias="jitter", description="Each segment takes up to this much longer."
+        default=0, alias="jitter", description="Each segment takes up to this much longer."
     )
     loss_percent: Annotated[float, quantity({"%": 1}, "a share"), Field(le=90)] = Field(
-        0, alias="loss", description="The share of segments that must be sent again."
+        default=0, alias="loss", description="The share of segments that must be sent again."
     )
     bandwidth_bit_s: Annotated[float, quantity(_BITS_PER_S, "a bandwidth"), Field(ge=100)] = Field(
-        10e6, alias="bandwidth", description="Each way. Default: 10 Mbit/s."
+        default=10e6, alias="bandwidth", description="Each way. Default: 10 Mbit/s."
     )
     retransmit_timeout_ns: Annotated[DurationNs, duration_range("1 ms", "1 min")] = Field(
-        200_000_000,
+        default=200_000_000,
         alias="retransmit_timeout",
         description="TCP's first wait for a lost segment, doubled each time. Default: 200 ms.",
     )
@@ -51,6 +51,8 @@ class Link:
         self.agenda = agenda
         #: How many partitions cut this link now.
         self.partitions = 0
+        #: Whether data may come that the client did not ask for, so that it cannot run far ahead.
+        self.hears_others = True
         #: The connections that the client holds.
         self.connections: set[Connection] = set()
         self._busy_until_ns: dict[Way, int] = {"up": 0, "down": 0}

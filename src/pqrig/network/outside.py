@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from pqrig.agenda import Agenda, Appointment
 from pqrig.network.routes import Address
-from pqrig.network.tcp import Connection, Session
+from pqrig.network.tcp import Peer, Session
 from pqrig.progress import announce
 
 POLL_INTERVAL_NS = 5_000_000
@@ -85,7 +85,7 @@ class OutsideServer:
         self._address = address
         self._pacer = pacer
 
-    def accept(self, connection: Connection) -> Session | None:
+    def accept(self, connection: Peer) -> Session | None:
         try:
             return _OutsideSession(dial(self._address), connection, self._pacer)
         except OSError:
@@ -107,7 +107,7 @@ def receive(stream: socket.socket) -> bytes:
 
 
 class _OutsideSession:
-    def __init__(self, stream: socket.socket, connection: Connection, pacer: Pacer) -> None:
+    def __init__(self, stream: socket.socket, connection: Peer, pacer: Pacer) -> None:
         self._stream = stream
         self._connection = connection
         self._pacer = pacer

@@ -41,8 +41,19 @@ class Session(Protocol):
     def closed(self) -> None: ...
 
 
+class Peer(Protocol):
+    """A connection, as its server sees it."""
+
+    link: Link
+    number: int
+
+    def reply(self, data: bytes) -> None: ...
+
+    def hang_up(self) -> None: ...
+
+
 class Server(Protocol):
-    def accept(self, connection: "Connection") -> Session | None:
+    def accept(self, connection: Peer) -> Session | None:
         """Take a connection, or refuse it with None."""
 
 

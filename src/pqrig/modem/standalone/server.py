@@ -24,7 +24,7 @@ from pqrig.network.dialler import Dialler
 from pqrig.network.link import Link, LinkSettings
 from pqrig.network.outside import OutsideServer, Pacer
 from pqrig.network.routes import ANY_HOST, MQTT_PORT, Address, Route
-from pqrig.network.tcp import Connection, Server, Session
+from pqrig.network.tcp import Peer, Server, Session
 from pqrig.uart import UartBurst, byte_time_ns
 
 BROKER = "broker"
@@ -49,7 +49,7 @@ class OwnBroker:
             self._bridge.poll()
         return self._bridge
 
-    def accept(self, connection: Connection) -> Session | None:
+    def accept(self, connection: Peer) -> Session | None:
         return (self._bridge or self.start(live=False)).accept(connection)
 
     def close(self) -> None:

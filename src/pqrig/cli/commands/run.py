@@ -1,0 +1,109 @@
+"""Run a scenario: nodes, modems, a broker and a verifying subscriber, in virtual time.
+
+The exit status is 1 if a node crashed or an expectation was not met.
+"""
+
+import argparse
+import shlex
+from pathlib import Path
+
+from pqrig.engines import ENGINE_NAMES
+from pqrig.errors import ExpectationError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "scenario",
+        nargs="?",
+        default="demo",
+        help="a TOML file or a built-in name: demo (the default), fleet, latency, outage...",
+    )
+    add("--seed", type=int, metavar="N", help="in place of the scenario's")
+    add("--out", type=Path, metavar="DIR", help="for the result and the events (default: out/NAME)")
+    add("--engine", choices=ENGINE_NAMES, help="in place of the scenario's")
+    add("--duration", metavar="TIME", help="in place of the scenario's, such as 10min")
+    add(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="replace a dotted key, such as nodes.0.count=10; may be repeated",
+    )
+    add("--broker", metavar="HOST:PORT", help="use your own broker, at real-time pace")
+    add("--live", action="store_true", help="let others join the private broker, at real-time pace")
+    add("--pcap", type=Path, metavar="FILE", help="save the MQTT traffic as pcapng")
+    add("--check", action="store_true", help="check the scenario and run nothing")
+    add("--schema", action="store_true", help="print the JSON Schema of scenarios and run nothing")
+    add("--json", action="store_true", help="print one JSON object")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    import json
+
+    from pqrig.cli.output import print_json
+    from pqrig.documents import parse_assignments
+    from pqrig.network.routes import parse_address
+    from pqrig.progress import announce
+    from pqrig.scenario.loading import load_scenario, scenario_schema
+    from pqrig.scenario.plan import device_id, plan_scenario
+
+    if arguments.schema:
+        print(json.dumps(scenario_schema(), indent=2))
+        return 0
+    flags = {key: getattr(arguments, key) for key in ("seed", "engine", "duration")}
+    overrides = parse_assignments(arguments.set) | {k: v for k, v in flags.items() if v is not None}
+    address = parse_address(arguments.broker) if arguments.broker else None
+    scenario = load_scenario(arguments.scenario, overrides)
+    if not scenario.nodes:
+        raise scenario.error(("nodes",), "missing; add a [[nodes]] table")
+    if arguments.check:
+        nodes = list(plan_scenario(scenario))
+        announce(f"the scenario is valid; nodes: {len(nodes)}")
+        if arguments.json:
+            print_json({"scenario": scenario.name, "nodes": nodes})
+        return 0
+
+    from pqrig.cli.run_progress import RunProgress
+    from pqrig.cli.run_text import print_run
+    from pqrig.testbed import BrokerAccess, run_scenario
+
+    out = arguments.out or Path("out") / (device_id(scenario.name).strip(".") or "run")
+    with RunProgress() as progress:
+        result = run_scenario(
+            scenario,
+            out,
+            access=BrokerAccess(address, arguments.live),
+            pcap=arguments.pcap,
+            progress=progress,
+            command=_command(arguments, scenario.seed),
+        )
+    if arguments.json:
+        print_json(result.to_json())
+    else:
+        print_run(result)
+    announce(f"wrote {', '.join(sorted(path.name for path in _outputs(out)))} in {out}")
+    unmet = [check for check in result.expectations if not check.met]
+    if unmet:
+        from pqrig.text import printable
+
+        lines = [printable(f"expected that {c.expected}; found: {c.found}") for c in unmet]
+        raise ExpectationError("\n".join([*lines, f"replay: {printable(result.command or '')}"]))
+    return 0
+
+
+def _outputs(out: Path) -> list[Path]:
+    from pqrig.testbed.run import EVENTS_FILE, REPORT_FILE, RESULT_FILE
+
+    paths = (out / name for name in (RESULT_FILE, EVENTS_FILE, REPORT_FILE))
+    return [path for path in paths if path.exists()]
+
+
+def _command(arguments: argparse.Namespace, seed: int) -> str:
+    words = ["pqrig", "run", arguments.scenario, "--seed", str(seed)]
+    for flag in ("engine", "duration", "broker"):
+        if value := getattr(arguments, flag):
+            words += [f"--{flag}", value]
+    for assignment in arguments.set:
+        words += ["--set", assignment]
+    return shlex.join(words + ["--live"] * arguments.live)

@@ -1,0 +1,162 @@
+"""Keywords for pins, sensors, memory and functions."""
+
+from datetime import timedelta
+from pathlib import Path
+
+from robot.utils import DotDict
+
+from pqrig.documents import validate
+from pqrig.errors import InputError
+from pqrig.events.board import PinChange
+from pqrig.events.function import FunctionSpan
+from pqrig.image import Symbol
+from pqrig.keywords.base import Session, as_result
+from pqrig.scenario.sensors import Feed, parse_pin, parse_sensor, parse_sensor_value
+
+_WORD_BYTES = 4
+
+
+class HardwareKeywords(Session):
+    def set_sensor(self, sensor: str, value: str, node: str | None = None) -> None:
+        """Holds an ADC pin, ``temperature``, ``battery``, ``vbat`` or an INA219 reading at a value.
+
+        | Set Sensor | PA1 | 1.65 V |
+        | Set Sensor | ina219.current | 120 mA |
+        """
+        name = parse_sensor(sensor)
+        self._bed.surroundings[self._node(node).name].set(name, parse_sensor_value(name, value))
+
+    def feed_sensor(
+        self, sensor: str, path: Path, column: str | None = None, node: str | None = None
+    ) -> None:
+        """Plays a CSV file of times and values to a sensor or pin, starting now."""
+        feed = validate(Feed, {"sensor": sensor, "file": str(path), "column": column}, "feed")
+        self._bed.surroundings[self._node(node).name].play(feed.sensor, feed.samples(Path()))
+
+    def set_pin(self, pin: str, level: str, node: str | None = None) -> None:
+        """Drives a GPIO input ``high`` or ``low``."""
+        self._bed.surroundings[self._node(node).name].set(parse_pin(pin), _level(level))
+
+    def wait_for_pin(
+        self, pin: str, level: str, timeout: timedelta | None = None, node: str | None = None
+    ) -> DotDict:
+        """Waits for an output in ``board.watch_pins`` to go ``high`` or ``low``."""
+        chosen, name, high = self._node(node), parse_pin(pin), _level(level)
+        if name not in chosen.plan.group.board.watch_pins:
+            raise InputError(f"{name} is not watched; start with board.watch_pins={name}")
+        event = self._wait(
+            PinChange,
+            lambda change: (change.node, change.pin, change.high) == (chosen.name, name, high),
+            timeout,
+            f"change of {name} to {level}",
+        )
+        return as_result(event)
+
+    def get_symbol_address(self, name: str, node: str | None = None) -> int:
+        """Returns the address of a variable or function in the ELF."""
+        return self._symbol(name, node).address
+
+    def read_memory(self, where: str, size: int | None = None, node: str | None = None) -> bytes:
+        """Returns the bytes at an address or symbol: by default the whole symbol, or a word."""
+        address, own_size = self._locate(where, node)
+        return self._node(node).machine.read_memory(address, own_size if size is None else size)
+
+    def read_integer(
+        self, where: str, size: int | None = None, signed: bool = False, node: str | None = None
+    ) -> int:
+        """Returns the little-endian number at an address or symbol.
+
+        | ${count} = | Read Integer | messages_sent |
+        """
+        return int.from_bytes(self.read_memory(where, size, node), "little", signed=signed)
+
+    def write_integer(
+        self, where: str, value: int, size: int | None = None, node: str | None = None
+    ) -> None:
+        """Writes a little-endian number at an address or symbol, as a debugger would."""
+        address, own_size = self._locate(where, node)
+        try:
+            data = value.to_bytes(size or own_size, "little", signed=value < 0)
+        except OverflowError as error:
+            raise InputError(f"{value} does not fit {where}; give a larger size") from error
+        self._node(node).board.write_memory(address, data)
+
+    def wait_for_function(
+        self, name: str, timeout: timedelta | None = None, node: str | None = None
+    ) -> DotDict:
+        """Waits for a function in ``board.watch_functions`` to return.
+
+        Returns that call's ``cycles``, ``instructions`` and ``stack_bytes``. Cycles include
+        callees and interrupts.
+        """
+        owner = self._watcher(name, node)
+        event = self._wait(
+            FunctionSpan, lambda s: (s.node, s.name) == (owner, name), timeout, f"return of {name}"
+        )
+        return as_result(event)
+
+    def function_cycles_should_be_below(
+        self, name: str, limit: int, node: str | None = None
+    ) -> int:
+        """Checks every call so far of a watched function. Returns the most cycles."""
+        return self._peak(name, node, "cycles", limit)
+
+    def function_cycles_should_be_near(
+        self, name: str, expected: int, percent: float = 5, node: str | None = None
+    ) -> float:
+        """Checks the mean of the calls so far against a baseline, either way. Returns the mean."""
+        counts = self._measured(name, node, "cycles")
+        mean = sum(counts) / len(counts)
+        if abs(mean - expected) > expected * percent / 100:
+            raise AssertionError(
+                f"{name} took {mean:,.0f} cycles, not within {percent:g}% of {expected:,}."
+            )
+        return mean
+
+    def peak_stack_should_be_below(self, name: str, limit: int, node: str | None = None) -> int:
+        """Checks the bytes of stack that each call so far used. Returns the most."""
+        return self._peak(name, node, "stack_bytes", limit)
+
+    def _peak(self, name: str, node: str | None, figure: str, limit: int) -> int:
+        peak = max(self._measured(name, node, figure))
+        if peak >= limit:
+            raise AssertionError(
+                f"{name} took {peak:,} {figure.replace('_', ' ')}, not below {limit:,}."
+            )
+        return peak
+
+    def _measured(self, name: str, node: str | None, figure: str) -> list[int]:
+        owner = self._watcher(name, node)
+        spans = [s for s in self._history(FunctionSpan) if (s.node, s.name) == (owner, name)]
+        if not spans:
+            raise AssertionError(f"{name} has not returned yet; use Wait For Function first.")
+        figures = [getattr(span, figure) for span in spans]
+        if None in figures:
+            raise InputError(f"QEMU does not measure {figure.replace('_', ' ')}; use Renode")
+        return figures
+
+    def _watcher(self, function: str, node: str | None) -> str:
+        chosen = self._node(node)
+        if function not in chosen.plan.group.board.watch_functions:
+            raise InputError(
+                f"{function} is not watched; start with board.watch_functions={function}"
+            )
+        return chosen.name
+
+    def _symbol(self, name: str, node: str | None) -> Symbol:
+        image = self._node(node).plan.image
+        assert image
+        return image.symbol(name)
+
+    def _locate(self, where: str, node: str | None) -> tuple[int, int]:
+        try:
+            return int(where, 0), _WORD_BYTES
+        except ValueError:
+            symbol = self._symbol(where, node)
+            return symbol.address, symbol.size_bytes or _WORD_BYTES
+
+
+def _level(text: str) -> bool:
+    if text.lower() not in ("high", "low", "true", "false", "1", "0"):
+        raise InputError(f"{text!r} is no level; write high or low")
+    return text.lower() in ("high", "true", "1")

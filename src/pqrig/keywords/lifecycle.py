@@ -1,0 +1,207 @@
+"""Keywords that start things, let time pass and look at events."""
+
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from robot.api import logger
+from robot.utils import DotDict
+
+from pqrig.documents import Table, built_in_names, suggestion, validate, with_overrides
+from pqrig.errors import InputError
+from pqrig.events.base import Event
+from pqrig.keywords.base import Session, as_result, parse_settings, to_ns, variable
+from pqrig.node.settings import BoardSettings as FirmwareBoardSettings
+from pqrig.node.settings import NodeSettings, WorkloadSettings
+from pqrig.scenario import load_scenario
+from pqrig.scenario.expect import parse_bound
+from pqrig.scenario.group import NodeGroup
+from pqrig.scenario.loading import FOLDER
+from pqrig.testbed.run import run_to_end
+from pqrig.testbed.transcript import transcript
+
+#: How far a workload is written out when a test gives no `duration`.
+_DEFAULT_DURATION = "1 h"
+
+
+class LifecycleKeywords(Session):
+    def start_testbed(self, **settings: Any) -> None:
+        """Starts a testbed without nodes. Only needed to change the scenario's top-level keys.
+
+        | Start Testbed | link.delay=40 ms | brokers.main.persistence=true |
+        """
+        data = with_overrides({"duration": _DEFAULT_DURATION}, _with_variables(settings))
+        self._open(load_scenario(data))
+
+    def start_scenario(self, scenario: str = "demo", **settings: Any) -> None:
+        """Starts a built-in scenario or a file, with any of its dotted keys replaced.
+
+        | Start Scenario | fleet | nodes.0.count=5 |
+        """
+        source = scenario if scenario in built_in_names(FOLDER) else _beside_suite(scenario)
+        self._open(load_scenario(source, _with_variables(settings)))
+
+    def start_firmware(self, path: str, name: str = "node", **settings: Any) -> None:
+        """Switches on a board with an ELF, HEX or BIN file in its flash.
+
+        The console is on USART2 and the modem on USART3. ``settings`` are dotted keys of a
+        scenario's ``[[nodes]]`` table. A relative path is looked for beside the suite too.
+
+        | Start Firmware | build/app.elf | board.console=usart1 | modem.reset_pin=PB0 |
+        """
+        self._add(name, {"firmware": str(_beside_suite(path)), **parse_settings(settings)})
+
+    def start_node(self, name: str = "node", **settings: Any) -> None:
+        """Switches on a board with the reference firmware.
+
+        ``settings`` are dotted keys of its provisioning record, or of a ``[[nodes]]`` table.
+        A subscriber trusts the publishers started before it, and the devices in ``trusts``.
+
+        | Start Node | meter | workload.period=2 s | selection.policy=ml-dsa-65 | link.loss=5% |
+        | Start Node | valve | listens_to=meter |
+        """
+        given = parse_settings(settings)
+        has_profile = any(
+            key.partition(".")[0] == "workload" and not _is_provisioned(key) for key in given
+        )
+        self._add(name, {_full_key(key, has_profile): value for key, value in given.items()})
+
+    def reset_emulation(self) -> None:
+        """Ends the testbed now, rather than with the test or suite."""
+        self._close()
+
+    def run_for(self, duration: timedelta) -> None:
+        """Lets virtual time pass. Fails if a node crashes."""
+        self._run(to_ns(duration))
+
+    def run_to_end(self) -> DotDict:
+        """Runs the rest of the scenario, and fails unless its expectations are met.
+
+        Returns what `Get Result` does.
+        """
+        with self._guarded():
+            run_to_end(self._bed)
+        result = self.get_result()
+        unmet = [check for check in result.expectations if not check["met"]]
+        if unmet:
+            raise AssertionError(
+                "\n".join(f"Expected that {c['expected']}; found: {c['found']}" for c in unmet)
+            )
+        return result
+
+    def get_result(self) -> DotDict:
+        """Returns ``result.json`` for the run so far, to read as ``${result.messages.lost}``."""
+        return DotDict(self._bed.result().to_json())
+
+    def get_virtual_time(self) -> float:
+        """Returns the seconds since the testbed started."""
+        return self._bed.now_ns / 1e9
+
+    def set_default_uart_timeout(self, timeout: timedelta) -> None:
+        """Sets the timeout of every wait that gives none. At first it is 8 s."""
+        self._default_timeout = timeout
+
+    def wait_for_event(
+        self, kind: str, /, node: str | None = None, timeout: timedelta | None = None, **fields: Any
+    ) -> DotDict:
+        """Waits for any event of ``events.jsonl`` with these values, and returns it.
+
+        | ${signed} = | Wait For Event | node_signed | algorithm=ml-dsa-44 |
+        """
+        wanted = _Pattern(kind, node, fields)
+        return as_result(self._wait(wanted.type, wanted.matches, timeout, f"{wanted} event"))
+
+    def get_events(self, kind: str, /, node: str | None = None, **fields: Any) -> list[DotDict]:
+        """Returns such events since the start or `Forget Events`, whether waited for or not."""
+        wanted = _Pattern(kind, node, fields)
+        return [as_result(event) for event in self._history(wanted.type) if wanted.matches(event)]
+
+    def event_count_should_be(
+        self, kind: str, count: str, /, node: str | None = None, **fields: Any
+    ) -> None:
+        """Checks how many events `Get Events` finds, against a number or such as ``>= 2``."""
+        found = len(self.get_events(kind, node, **fields))
+        if not parse_bound(count).admits(found):
+            raise AssertionError(f"{found} {_Pattern(kind, node, fields)} events, not {count}.")
+
+    def forget_events(self) -> None:
+        """Makes later keywords see only what happens from now on."""
+        self._forgotten = self._event_count
+
+    def log_timeline(self) -> None:
+        """Logs console, AT and MQTT on one timeline, as a failure does."""
+        logger.info("\n".join(transcript(self._events)))
+
+    def _add(self, name: str, keys: dict[str, Any]) -> None:
+        group = validate(NodeGroup, with_overrides({"name": name}, keys), f"node {name}")
+        if self._running is None:
+            self.start_testbed()
+        with self._guarded():
+            self._bed.add_nodes(group)
+
+
+class _Pattern:
+    """Events of a kind with certain values."""
+
+    def __init__(self, kind: str, node: str | None, fields: dict[str, Any]) -> None:
+        types = _event_types(Event)
+        if kind not in types:
+            raise InputError(f"no event {kind!r}{suggestion(kind, types)}; use {', '.join(types)}")
+        self.type = types[kind]
+        names = list(self.type.__dataclass_fields__)
+        for name in fields.keys() - names:
+            raise InputError(f"{kind} has no {name!r}; use {', '.join(names[1:])}")
+        self._values = fields | ({"node": node} if node else {})
+
+    def matches(self, event: Event) -> bool:
+        return all(_equals(getattr(event, name), value) for name, value in self._values.items())
+
+    def __str__(self) -> str:
+        return " ".join([self.type.kind, *(f"{k}={v}" for k, v in self._values.items())])
+
+
+def _equals(actual: object, written: object) -> bool:
+    if isinstance(actual, bool) or actual is None:
+        return str(actual).lower() == str(written).lower()
+    return actual == written or str(actual) == str(written)
+
+
+def _event_types(base: type[Event]) -> dict[str, type[Event]]:
+    types: dict[str, type[Event]] = {}
+    for (
+        kind
+    ) in base.__subclasses__():  # A dataclass with slots replaces its first self: it is last.
+        types |= ({kind.kind: kind} if hasattr(kind, "kind") else {}) | _event_types(kind)
+    return dict(sorted(types.items()))
+
+
+def _with_variables(settings: dict[str, Any]) -> dict[str, Any]:
+    chosen = {key: variable(f"PQRIG_{key.upper()}") for key in ("seed", "engine")}
+    return parse_settings({k: v for k, v in chosen.items() if v is not None} | settings)
+
+
+def _beside_suite(name: str) -> Path:
+    path, suite = Path(name), variable("SUITE_SOURCE")
+    beside = Path(suite).parent / path if suite else path
+    return beside if beside.exists() and not path.exists() else path
+
+
+def _keys(table: type[Table]) -> set[object]:
+    return {field.validation_alias or name for name, field in table.model_fields.items()}
+
+
+def _is_provisioned(key: str) -> bool:
+    """Whether a dotted key belongs to the provisioning record rather than to the group."""
+    table, _, rest = key.partition(".")
+    shared: dict[str, type[Table]] = {"board": FirmwareBoardSettings, "workload": WorkloadSettings}
+    if table in shared:
+        return rest.partition(".")[0] in _keys(shared[table])
+    return table in _keys(NodeSettings) or table not in _keys(NodeGroup)
+
+
+def _full_key(key: str, has_profile: bool) -> str:
+    if key == "workload":
+        return "workload.profile"
+    if has_profile and key.startswith(("workload.payload_bytes", "workload.mix")):
+        return key
+    return f"settings.{key}" if _is_provisioned(key) else key

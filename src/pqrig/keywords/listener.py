@@ -1,0 +1,71 @@
+"""Ends a testbed with the test or suite that started it, and explains failures."""
+
+import glob
+import os
+import shlex
+from typing import TYPE_CHECKING, Any
+
+from robot.api import logger
+from robot.libraries.BuiltIn import BuiltIn
+
+from pqrig.testbed.transcript import transcript
+
+if TYPE_CHECKING:
+    from pqrig.keywords.base import Session
+
+_LINES_IN_LOG = 2000
+_LINES_IN_MESSAGE = 20
+
+
+class Listener:
+    ROBOT_LISTENER_API_VERSION = 3
+
+    def __init__(self, session: "Session") -> None:
+        self._session = session
+        #: How many suites and tests are open, and how many were when the testbed started.
+        self._depth = 0
+        self._started_at_depth: int | None = None
+
+    def started(self) -> None:
+        self._started_at_depth = self._depth
+
+    def start_suite(self, _data: Any, _result: Any) -> None:
+        self._depth += 1
+
+    def start_test(self, _data: Any, _result: Any) -> None:
+        self._depth += 1
+
+    def end_library_keyword(self, _data: Any, _implementation: Any, result: Any) -> None:
+        if result.failed and self._started_at_depth is not None:
+            logger.info("\n".join(["Timeline:", *self._timeline()[-_LINES_IN_LOG:]]))
+
+    def end_test(self, data: Any, result: Any) -> None:
+        if result.failed and self._started_at_depth is not None:
+            lines = self._timeline()[-_LINES_IN_MESSAGE:]
+            parts = ["", "", "The timeline ends with:", *lines, "", f"Replay: {_replay(data)}"]
+            result.message += "\n".join(parts)
+        self._leave()
+
+    def end_suite(self, _data: Any, _result: Any) -> None:
+        self._leave()
+
+    def close(self) -> None:
+        self._session._close()
+        self._session._shut_down()
+
+    def _leave(self) -> None:
+        if self._started_at_depth is not None and self._started_at_depth >= self._depth:
+            self._started_at_depth = None
+            self._session._close()
+        self._depth -= 1
+
+    def _timeline(self) -> list[str]:
+        return transcript(self._session._events)
+
+
+def _replay(test: Any) -> str:
+    words = ["robot"]
+    for name in ("PQRIG_SEED", "PQRIG_ENGINE"):
+        if (value := BuiltIn().get_variable_value(f"${{{name}}}")) is not None:
+            words += ["--variable", f"{name}:{value}"]
+    return shlex.join([*words, "--test", glob.escape(test.name), os.path.relpath(test.source)])

@@ -1,0 +1,225 @@
+"""A group of nodes: its firmware, board, modem and workload."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
+
+from pqrig.documents import Table
+from pqrig.energy.settings import BatterySettings
+from pqrig.modem import AccessPoint, ModemConfig, ModemTiming
+from pqrig.network.link import LinkSettings
+from pqrig.node.settings import NodeSettings
+from pqrig.node.wiring import BATTERY_DIVIDER_RATIO
+from pqrig.scenario.fields import ONE_OR_MORE, Name, RouteText, Selection, Span, Time, parsed
+from pqrig.scenario.limits import MAX_NODES
+from pqrig.scenario.sensors import Feed, parse_pin
+from pqrig.units import parse_frequency_hz
+
+REFERENCE = "reference"
+Port = Literal["usart1", "usart2", "usart3", "uart4", "uart5", "usart6", "none"]
+Pin = Annotated[str, parsed(parse_pin)]
+
+
+class BoardSettings(Table):
+    """How the MCU is wired and watched."""
+
+    console: Port = "usart2"
+    console_baud: int | None = Field(
+        default=None,
+        ge=300,
+        le=10_500_000,
+        description="For input. Default: as the firmware last sent.",
+    )
+    crystal_hz: Annotated[int, parsed(parse_frequency_hz)] = Field(
+        default=8_000_000, alias="crystal", description="4 to 26 MHz. Default: 8 MHz."
+    )
+    flash_file: str | None = Field(default=None, description="Keeps the flash between runs.")
+    watch_pins: Annotated[tuple[Pin, ...], ONE_OR_MORE] = Field(
+        default=(), description="Outputs whose changes are events."
+    )
+    watch_functions: Annotated[tuple[str, ...], ONE_OR_MORE] = Field(
+        default=(), description="Functions whose calls are events."
+    )
+    battery_pin: Pin | None = Field(default=None, description="The ADC pin that reads the battery.")
+    battery_divider: float = Field(
+        default=BATTERY_DIVIDER_RATIO,
+        gt=0,
+        le=1,
+        description="That pin's voltage over the battery's.",
+    )
+    supply_interval_ns: Span | None = Field(
+        default=None,
+        alias="supply_interval",
+        description="How often that pin and the INA219 follow the battery. Default: up to 10 s.",
+    )
+    after_fault: Literal["halt", "continue"] = Field(
+        default="halt", description="Continue to let a fault handler or a watchdog act."
+    )
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not 4_000_000 <= self.crystal_hz <= 26_000_000:
+            raise ValueError("the STM32F407 takes a crystal of 4 to 26 MHz; correct `crystal`")
+        return self
+
+
+class Network(Table):
+    """An access point in range."""
+
+    ssid: str = Field(min_length=1, max_length=32)
+    password: str = Field(default="", max_length=64)
+    channel: int = Field(default=6, ge=1, le=14)
+    rssi_dbm: int = Field(default=-55, ge=-100, le=0)
+
+
+class ModemTimes(Table):
+    """In place of the modem's own times."""
+
+    boot_ns: Time | None = Field(default=None, alias="boot")
+    association_ns: Time | None = Field(default=None, alias="association")
+    dhcp_ns: Time | None = Field(default=None, alias="dhcp")
+    command_ns: Time | None = Field(default=None, alias="command")
+    send_ns: Time | None = Field(default=None, alias="send")
+    sntp_ns: Time | None = Field(default=None, alias="sntp")
+    linger_ns: Time | None = Field(default=None, alias="linger")
+    beacon_ns: Time | None = Field(default=None, alias="beacon")
+
+
+class ModemSettings(Table):
+    """The ESP32 and its wiring. The reference firmware's pins need not be given."""
+
+    port: Port = "usart3"
+    profile: Literal["v2.2", "v3.4", "v4.1"] = "v4.1"
+    enable_pin: Pin | None = None
+    reset_pin: Pin | None = None
+    wake_pin: Pin | None = None
+    networks: tuple[Network, ...] = Field(
+        default=(), description="With none, any name and password join."
+    )
+    timing: ModemTimes = ModemTimes()
+    diagnostics: bool = Field(default=False, description="Send texts such as ALREADY CONNECTED.")
+    boot_log: bool = Field(default=False, description="Send the ROM's boot text.")
+
+    def config(self, epoch_s: int) -> ModemConfig:
+        return ModemConfig(
+            profile=self.profile,
+            access_points=tuple(AccessPoint(**dict(network)) for network in self.networks),
+            epoch_s=epoch_s,
+            timing=ModemTiming(**{name: ns for name, ns in self.timing if ns is not None}),
+            diagnostics=self.diagnostics,
+            boot_log=self.boot_log,
+        )
+
+
+class WorkloadChoice(Table):
+    """A workload, with any of its keys replaced."""
+
+    profile: str = Field(default="environmental", description="A built-in workload or a file.")
+    rate: str | None = Field(default=None, description='Such as "0.01 Hz" or "100/day".')
+    payload_bytes: int | None = None
+    arrivals: Literal["periodic", "poisson", "bursty"] | None = None
+    burst_size: float | None = None
+    burst_gap: str | None = None
+    mix: dict[str, float] | None = Field(default=None, description="Percent of messages by class.")
+    stagger_ns: Time | None = Field(
+        default=None,
+        alias="stagger",
+        description="The group's first messages spread over this time. Default: one period.",
+    )
+
+
+def _as_table(value: object) -> object:
+    return {"profile": value} if isinstance(value, str) else value
+
+
+def _flattened(table: object) -> object:
+    """Take `a.b = [...]`, which TOML nests, like `"a.b" = [...]`."""
+    if not isinstance(table, dict):
+        return table
+    flat: dict[str, object] = {}
+    for key, value in table.items():
+        inner = _flattened(value)
+        if isinstance(inner, dict):
+            flat |= {f"{key}.{name}": values for name, values in inner.items()}
+        else:
+            flat[key] = value
+    return flat
+
+
+class NodeGroup(Table):
+    """Nodes that are alike. With a count above 1, they are `name-1`, `name-2` and so on."""
+
+    name: Name
+    count: int = Field(default=1, ge=1, le=MAX_NODES, strict=True)
+    firmware: str = Field(default=REFERENCE, description="`reference`, or an ELF, HEX or BIN file.")
+    provision: bool | None = Field(
+        default=None,
+        description="Write keys and `settings` to flash, as a build of the reference firmware "
+        "needs. Default: for the reference firmware, and if there are settings or a workload.",
+    )
+    workload: Annotated[
+        WorkloadChoice | None,
+        BeforeValidator(_as_table, json_schema_input_type=str | WorkloadChoice),
+    ] = None
+    settings: NodeSettings = Field(
+        default_factory=NodeSettings, description="The provisioning record."
+    )
+    listens_to: Selection | None = Field(
+        default=None,
+        description="The publishers whose keys and topics a subscriber takes. Default: all.",
+    )
+    trusts: Selection = Field(
+        default=(), description="Further devices whose keys, as the seed gives them, it trusts."
+    )
+    one_per: str | None = Field(
+        default=None,
+        description="Make one subscriber for each node of that group, listening to it alone.",
+    )
+    vary: Annotated[
+        dict[str, Annotated[list[Any], Field(min_length=1)]],
+        BeforeValidator(_flattened, json_schema_input_type=dict[str, Any]),
+    ] = Field(
+        default={}, description="Dotted keys of this group with lists: nodes for every combination."
+    )
+    broker: str | None = Field(
+        default=None, description="Where port 1883 leads. Default: the first."
+    )
+    routes: Annotated[tuple[RouteText, ...], ONE_OR_MORE] = Field(
+        default=(), description="Tried before the scenario's."
+    )
+    link: LinkSettings | None = Field(
+        default=None, description="Keys in place of the scenario's link's."
+    )
+    board: BoardSettings = BoardSettings()
+    modem: ModemSettings = ModemSettings()
+    battery: BatterySettings = BatterySettings()
+    feeds: tuple[Feed, ...] = ()
+
+    #: As it was written, for `vary`.
+    _source: dict[str, Any] = PrivateAttr(default_factory=dict)
+
+    @property
+    def source(self) -> dict[str, Any]:
+        return self._source
+
+    @property
+    def is_provisioned(self) -> bool:
+        if self.provision is not None:
+            return self.provision
+        asked = {"settings", "workload", "listens_to", "one_per"} & self.model_fields_set
+        return self.firmware == REFERENCE or bool(asked)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _check(cls, data: Any, build: Callable[[Any], Self]) -> Self:
+        group = build(data)
+        if isinstance(data, dict):
+            group._source = data
+        if group.board.console == group.modem.port != "none":
+            raise ValueError(f"console and modem are both on {group.modem.port}; move one")
+        if group.one_per and {"count", "vary", "listens_to"} & group.model_fields_set:
+            raise ValueError("one_per sets the count and the publishers; remove the other keys")
+        if group.workload and group.settings.workload.model_fields_set - {"start_ns", "count"}:
+            raise ValueError("with `workload`, settings.workload takes only start and count")
+        return group

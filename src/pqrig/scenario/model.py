@@ -1,0 +1,101 @@
+"""The top level of a scenario."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, PrivateAttr
+
+from pqrig.broker.settings import BrokerSettings, TopicFilter
+from pqrig.documents import Location, Table, place
+from pqrig.errors import InputError
+from pqrig.network.link import LinkSettings
+from pqrig.node.settings import DEFAULT_EPOCH_S
+from pqrig.scenario.expect import Expectations
+from pqrig.scenario.extension import Extension
+from pqrig.scenario.fields import Name, RouteText, Span, Time
+from pqrig.scenario.group import NodeGroup
+from pqrig.scenario.limits import MAX_BROKERS, MAX_NODES, MAX_TIMELINE_ENTRIES
+from pqrig.scenario.timeline import Incident
+
+#: The host subscriber's name in events and in a timeline.
+VERIFIER = "verifier"
+EngineName = Literal["renode", "qemu"]
+
+
+class VerifierSettings(Table):
+    """The subscriber on the host, which checks every provisioned node's messages."""
+
+    enabled: bool = True
+    processing_ns: Time = Field(
+        default=1_000_000, alias="processing", description="Per message. Default, assumed: 1 ms."
+    )
+    link: LinkSettings | None = Field(
+        default=None, description="Keys in place of the scenario's link's."
+    )
+    topics: tuple[TopicFilter, ...] = Field(default=("device/#",), min_length=1)
+    username: str | None = Field(default=None, description="For a broker given with --broker.")
+    password: str = ""
+
+
+class Scenario(Table):
+    """A deployment of STM32F407 nodes with ESP32 modems and MQTT brokers."""
+
+    name: str = Field(default="scenario", description="Default: the file's name.")
+    description: str = ""
+    duration_ns: Span = Field(alias="duration", description='In virtual time, such as "15 min".')
+    drain_ns: Time = Field(
+        default=30 * 10**9,
+        alias="drain",
+        description="How much longer messages under way may take to arrive. Default: 30 s.",
+    )
+    seed: int = Field(
+        default=0, description="Decides keys, arrivals, jitter, loss and modem faults."
+    )
+    engine: EngineName = "renode"
+    epoch_s: int = Field(
+        default=DEFAULT_EPOCH_S,
+        ge=1,
+        lt=2**32,
+        description="The Unix time at the start, as SNTP gives it.",
+    )
+    link: LinkSettings = LinkSettings()
+    brokers: dict[Name, BrokerSettings] = Field(
+        default_factory=lambda: {"main": BrokerSettings()},
+        min_length=1,
+        max_length=MAX_BROKERS,
+    )
+    routes: tuple[RouteText, ...] = Field(
+        default=(), description='Such as "example.com:80=127.0.0.1:8080" or "*:8883=main".'
+    )
+    verifier: VerifierSettings = VerifierSettings()
+    nodes: tuple[NodeGroup, ...] = Field(default=(), max_length=MAX_NODES)
+    timeline: tuple[Incident, ...] = Field(default=(), max_length=MAX_TIMELINE_ENTRIES)
+    expect: Expectations = Expectations()
+    battery_life: tuple[str, ...] = Field(
+        default=(),
+        description="Workloads whose battery life is estimated, adaptive against ML-DSA-87.",
+    )
+
+    _origin: Path | str = PrivateAttr("scenario")
+
+    @property
+    def folder(self) -> Path:
+        """What the scenario's paths are relative to."""
+        return self._origin.parent if isinstance(self._origin, Path) else Path()
+
+    @property
+    def first_broker(self) -> str:
+        return next(iter(self.brokers))
+
+    @property
+    def extensions(self) -> list[Extension]:
+        return [value for _, value in self if isinstance(value, Extension)]
+
+    def link_with(self, changes: LinkSettings | None) -> LinkSettings:
+        """Return the scenario's link with the keys that a client gives for its own."""
+        given = changes.model_fields_set if changes else ()
+        return self.link.model_copy(update={name: getattr(changes, name) for name in given})
+
+    def error(self, location: Location, message: object) -> InputError:
+        """Return an error that names the file, the line and the key."""
+        return InputError(f"{place(self._origin, location)}: {message}")

@@ -1,0 +1,251 @@
+"""Turns groups into single nodes, and reads and checks all that they name. Nothing is started."""
+
+import contextlib
+import itertools
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from pqrig.documents import Location, suggestion, validate, with_overrides
+from pqrig.energy.hardware import Hardware, load_hardware
+from pqrig.errors import InputError
+from pqrig.image import Image, load_image
+from pqrig.network.routes import ANY_HOST, MQTT_PORT, Address, Route
+from pqrig.node.keys import DeviceKeys
+from pqrig.node.settings import NodeSettings
+from pqrig.scenario.group import REFERENCE, NodeGroup
+from pqrig.scenario.limits import MAX_NODES, MAX_SCHEDULED_READINGS
+from pqrig.scenario.model import VERIFIER, Scenario
+from pqrig.scenario.schedule import workload_settings
+from pqrig.scenario.sensors import Feed, Value
+from pqrig.sim.workload import load_workload
+
+_MAX_DEVICE_ID = 32
+
+
+@dataclass
+class NodePlan:
+    """One node, ready to be started."""
+
+    name: str
+    group: NodeGroup
+    #: None for the reference firmware, until it has been built.
+    image: Image | None
+    #: Both None unless the node is provisioned. `keys.device` is its name in topics.
+    settings: NodeSettings | None
+    keys: DeviceKeys | None
+    routes: list[Route]
+    hardware: Hardware
+    feeds: list[tuple[Feed, list[tuple[int, Value]]]]
+    #: The publishers that it subscribes to; None for all.
+    listens_to: Sequence[str] | None
+    flash_file: Path | None = None
+    #: Otherwise the machine stops within a millisecond of each byte that it prints.
+    console_runs_ahead: bool = True
+    #: Where a debugger is awaited; 0 for any free port.
+    gdb_port: int | None = None
+    #: Written after the provisioning record.
+    flash_overlays: dict[int, bytes] = field(default_factory=dict)
+
+
+def plan_scenario(scenario: Scenario) -> dict[str, NodePlan]:
+    """Return every node by name, or raise `InputError` with the line at fault."""
+    sizes: dict[str, int] = {}
+    for index, group in enumerate(scenario.nodes):
+        size = group.count * math.prod(map(len, group.vary.values()))
+        sizes[group.name] = sizes.get(group.one_per, 1) if group.one_per else size
+        if sum(sizes.values()) > MAX_NODES:
+            raise scenario.error(
+                ("nodes", index, "count"),
+                f"that makes {sum(sizes.values()):,} nodes; the limit is {MAX_NODES:,}",
+            )
+    plans: dict[str, NodePlan] = {}
+    readings_each = MAX_SCHEDULED_READINGS // max(1, sum(sizes.values()))
+    for index, group in enumerate(scenario.nodes):
+        plans |= plan_group(scenario, group, plans, ("nodes", index), readings_each)
+    _check_references(scenario, plans)
+    return plans
+
+
+def plan_group(
+    scenario: Scenario,
+    group: NodeGroup,
+    existing: Mapping[str, NodePlan],
+    location: Location,
+    max_readings: int = MAX_SCHEDULED_READINGS,
+) -> dict[str, NodePlan]:
+    """Return a group's nodes, whose names must differ from those that exist."""
+    plans: dict[str, NodePlan] = {}
+    taken = {VERIFIER, *scenario.brokers, *existing}
+    devices = {plan.keys.device for plan in existing.values() if plan.keys}
+    with _at(scenario, (*location, "one_per" if group.one_per else "vary")):
+        variants = list(_variants(group, existing))
+    for stem, variant in variants:
+        for plan in _plan_variant(scenario, stem, variant, location, max_readings):
+            if plan.name in taken or (plan.keys and plan.keys.device in devices):
+                raise scenario.error(
+                    (*location, "name"), f"the name {plan.name!r} is taken; choose another"
+                )
+            taken.add(plan.name)
+            devices |= {plan.keys.device} if plan.keys else set()
+            plans[plan.name] = plan
+    return plans
+
+
+def select_nodes(plans: Mapping[str, NodePlan], selection: Iterable[str] | None) -> list[str]:
+    """Return the nodes that names, groups or patterns pick. None picks all."""
+    if selection is None:
+        return list(plans)
+    picked: dict[str, None] = {}
+    for wanted in selection:
+        found = [wanted] if wanted in plans else []
+        found = found or [name for name, plan in plans.items() if plan.group.name == wanted]
+        found = found or [name for name in plans if fnmatchcase(name, wanted)]
+        if not found:
+            groups = dict.fromkeys(plan.group.name for plan in plans.values())
+            raise InputError(
+                f"no node or group {wanted!r}{suggestion(wanted, [*groups, *plans])}; "
+                f"use one of {', '.join(map(repr, groups)) or 'the nodes, once there are any'}"
+            )
+        picked |= dict.fromkeys(found)
+    return list(picked)
+
+
+def check_broker(scenario: Scenario, name: str | None) -> str:
+    """Return a broker's name, by default the first's."""
+    if name is not None and name not in scenario.brokers:
+        raise InputError(
+            f"no broker {name!r}{suggestion(name, scenario.brokers)}; "
+            f"use one of {', '.join(map(repr, scenario.brokers))}"
+        )
+    return name or scenario.first_broker
+
+
+def _variants(group: NodeGroup, plans: Mapping[str, NodePlan]) -> Iterator[tuple[str, NodeGroup]]:
+    if group.one_per:
+        for name in select_nodes(plans, [group.one_per]):
+            suffix = name.removeprefix(plans[name].group.name)
+            yield group.name + suffix, group.model_copy(update={"listens_to": (name,)})
+    elif not group.vary:
+        yield group.name, group
+    else:
+        for values in itertools.product(*group.vary.values()):
+            changed = with_overrides(group.source, dict(zip(group.vary, values, strict=True)))
+            words = [str(value).replace(" ", "") for value in values]
+            yield "-".join([group.name, *words]), validate(NodeGroup, changed, "-".join(words))
+
+
+def _plan_variant(
+    scenario: Scenario, stem: str, group: NodeGroup, location: Location, max_readings: int
+) -> Iterator[NodePlan]:
+    folder, choice = scenario.folder, group.workload
+    with _at(scenario, (*location, "firmware")):
+        image = None if group.firmware == REFERENCE else load_image(folder / group.firmware)
+    with _at(scenario, (*location, "battery")):
+        hardware = load_hardware(group.battery, folder)
+    with _at(scenario, (*location, "feeds")):
+        feeds = [(feed, feed.samples(folder)) for feed in group.feeds]
+    with _at(scenario, (*location, "broker")):
+        routes = _routes(scenario, group)
+    with _at(scenario, (*location, "workload")):
+        changes = choice.model_dump(exclude={"profile", "stagger_ns"}) if choice else {}
+        changes = {key: value for key, value in changes.items() if value is not None}
+        workload = load_workload(choice.profile, changes, folder) if choice else None
+    for index in range(group.count):
+        name = f"{stem}-{index + 1}" if group.count > 1 else stem
+        settings = _settings(scenario, group, hardware) if group.is_provisioned else None
+        if settings and choice and workload:
+            stagger_ns = workload.interval_ns if choice.stagger_ns is None else choice.stagger_ns
+            with _at(scenario, (*location, "workload")):
+                readings = workload_settings(
+                    workload,
+                    settings.workload,
+                    delay_ns=stagger_ns * index // group.count,
+                    until_ns=scenario.duration_ns,
+                    max_readings=max_readings,
+                    seed=scenario.seed,
+                    node=name,
+                )
+            settings = settings.model_copy(update={"workload": readings})
+        keys = DeviceKeys.from_seed(device_id(name), scenario.seed) if settings else None
+        plan = NodePlan(name, group, image, settings, keys, [*routes], hardware, feeds, None)
+        plan.listens_to = group.listens_to
+        if group.board.flash_file:
+            path = folder / group.board.flash_file
+            plan.flash_file = path if name == group.name else _for_node(path, name)
+        yield plan
+
+
+def device_id(name: str) -> str:
+    """Return a node's name as topics can hold it."""
+    return re.sub(r"[^A-Za-z0-9_.-]", "_", name)[-_MAX_DEVICE_ID:]
+
+
+def _for_node(path: Path, name: str) -> Path:
+    return path.with_name(f"{path.stem}-{device_id(name)}{path.suffix}")
+
+
+def _settings(scenario: Scenario, group: NodeGroup, hardware: Hardware) -> NodeSettings:
+    """Return the group's settings, with the defaults that follow from the scenario."""
+    settings = group.settings
+    changes: dict[str, object] = {}
+    if settings.clock.epoch_s is None:
+        changes["clock"] = settings.clock.model_copy(update={"epoch_s": scenario.epoch_s})
+    if "battery_curve_mv" not in settings.resources.model_fields_set:
+        curve = {"battery_curve_mv": hardware.gauge_curve_mv()}
+        changes["resources"] = settings.resources.model_copy(update=curve)
+    if (group.listens_to or group.trusts) and "role" not in settings.model_fields_set:
+        changes["role"] = "both" if group.workload else "subscriber"
+    if scenario.engine == "qemu" and "uart_mode" not in settings.board.model_fields_set:
+        changes["board"] = settings.board.model_copy(update={"uart_mode": "polled"})
+    return settings.model_copy(update=changes)
+
+
+def _routes(scenario: Scenario, group: NodeGroup) -> list[Route]:
+    broker = check_broker(scenario, group.broker)
+    ports = {MQTT_PORT, group.settings.mqtt.port}
+    defaults = [Route(Address(ANY_HOST, port), broker) for port in sorted(ports)]
+    return [*group.routes, *scenario.routes, *defaults]
+
+
+def _check_references(scenario: Scenario, plans: Mapping[str, NodePlan]) -> None:
+    for index, group in enumerate(scenario.nodes):
+        with _at(scenario, ("nodes", index, "listens_to")):
+            select_nodes(plans, group.listens_to or ())
+    if not scenario.extensions:  # They may add servers and host peers.
+        routed = [(("nodes", i, "routes"), group.routes) for i, group in enumerate(scenario.nodes)]
+        for location, routes in [(("routes",), scenario.routes), *routed]:
+            with _at(scenario, location):
+                for route in routes:
+                    if isinstance(route.target, str):
+                        check_broker(scenario, route.target)
+    for index, incident in enumerate(scenario.timeline):
+        if incident.at_ns > scenario.duration_ns:
+            raise scenario.error(
+                ("timeline", index, "at"), "after the run's end; lower it or raise `duration`"
+            )
+        with _at(scenario, ("timeline", index, "broker")):
+            check_broker(scenario, incident.broker)
+        names = incident.nodes or ()
+        if incident.fault == "partition":
+            names = () if scenario.extensions else tuple(set(names) - {VERIFIER})
+        with _at(scenario, ("timeline", index, "nodes")):
+            select_nodes(plans, names)
+    for key in ("console", "mqtt"):
+        for index, sighting in enumerate(getattr(scenario.expect, key)):
+            with _at(scenario, ("expect", key, index, "nodes")):
+                select_nodes(plans, sighting.nodes or ())
+    for name in scenario.battery_life:
+        with _at(scenario, ("battery_life",)):
+            load_workload(name, base=scenario.folder)
+
+
+@contextlib.contextmanager
+def _at(scenario: Scenario, location: Location) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise scenario.error(location, error) from error

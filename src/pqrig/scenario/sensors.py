@@ -1,0 +1,158 @@
+"""What a node can sense, and the values and files that feed it."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from pqrig.documents import Table, suggestion
+from pqrig.energy.quantities import AMPERES, VOLTS
+from pqrig.errors import InputError
+from pqrig.scenario.fields import Span, parsed
+from pqrig.scenario.limits import MAX_FEED_ROWS
+from pqrig.tables import open_table
+from pqrig.units import Units, parse_quantity
+
+#: A level on a pin, or a quantity in volts, amperes or degrees Celsius.
+Value = bool | float
+
+_PIN = re.compile(r"P[A-I](1[0-5]|[0-9])")
+_LEVELS = {"high": True, "low": False, "true": True, "false": False, "1": True, "0": False}
+_ADC_PINS = (
+    *(f"PA{number}" for number in range(8)),
+    *("PB0", "PB1"),
+    *(f"PC{number}" for number in range(6)),
+)
+
+
+@dataclass(frozen=True)
+class _Scale:
+    what: str
+    units: Units
+    unit: str
+    lowest: float
+    highest: float
+
+
+_PIN_VOLTS = _Scale("a voltage", VOLTS, "V", 0, 3.6)
+SENSORS = {
+    "temperature": _Scale("a temperature", {"C": 1, "°C": 1}, "C", -40, 125),
+    "battery": _Scale("a voltage", VOLTS, "V", 0, 26),
+    "vbat": _PIN_VOLTS,
+    "ina219.voltage": _Scale("a voltage", VOLTS, "V", 0, 26),
+    "ina219.current": _Scale("a current", AMPERES, "A", -3.2, 3.2),
+}
+
+
+def parse_pin(text: str) -> str:
+    pin = text.strip().upper()
+    if not _PIN.fullmatch(pin):
+        raise InputError(f"{text!r} is not a pin; write one from PA0 to PI15")
+    return pin
+
+
+def parse_sensor(text: str) -> str:
+    name = text.strip()
+    if name.lower() in SENSORS:
+        return name.lower()
+    if _PIN.fullmatch(name.upper()):
+        return name.upper()
+    raise InputError(
+        f"no sensor {text!r}{suggestion(name, SENSORS)}; "
+        f"use a pin such as PA0, or one of {', '.join(SENSORS)}"
+    )
+
+
+def parse_sensor_value(sensor: str, text: str) -> Value:
+    """Read `high` or `low` for a pin, or a quantity with its unit."""
+    if sensor not in SENSORS and text.strip().lower() in _LEVELS:
+        return _LEVELS[text.strip().lower()]
+    scale = _scale(sensor)
+    return _within(scale, float(parse_quantity(text, scale.units, scale.what, signed=True)))
+
+
+class Feed(Table):
+    """Gives a sensor or a pin a value, or the rows of a CSV file, each from its time on."""
+
+    sensor: Annotated[str, parsed(parse_sensor)] = Field(
+        description=f"A pin such as PA0, or one of {', '.join(SENSORS)}."
+    )
+    value: str | None = Field(default=None, description='Such as "1.2 V", "40 C" or "high".')
+    file: str | None = Field(default=None, description="A CSV file with a time and a value column.")
+    column: str | None = Field(default=None, description="Default: `value`, or the sensor's name.")
+    repeat_ns: Span | None = Field(
+        default=None, alias="repeat", description="Start the file again."
+    )
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.value is None) == (self.file is None):
+            raise ValueError("give either value or file")
+        if self.value is not None:
+            try:
+                parse_sensor_value(self.sensor, self.value)
+            except InputError as error:
+                raise ValueError(str(error)) from error
+        return self
+
+    def samples(self, base: Path) -> list[tuple[int, Value]]:
+        """Return the values with their times, in order."""
+        if self.file is None:
+            return [(0, parse_sensor_value(self.sensor, self.value or ""))]
+        samples = _read_samples(base / self.file, self.sensor, self.column)
+        if self.repeat_ns is not None and self.repeat_ns <= samples[-1][0]:
+            raise InputError(
+                f"{base / self.file}: its rows last {samples[-1][0] / 1e9:g} s; "
+                "make `repeat` longer than that"
+            )
+        return samples
+
+
+def _read_samples(path: Path, sensor: str, heading: str | None) -> list[tuple[int, Value]]:
+    table = open_table(path, expected=("time", heading or "value"))
+    time_column = table.require("time", "timestamp", "t", "seconds")
+    names = [heading] if heading else ["value", sensor, "voltage", "current", "level"]
+    column = table.require(*names)
+    samples: list[tuple[int, Value]] = []
+    for row, time_s in zip(table.rows(), table.times_s(time_column), strict=True):
+        text = table.text(row, column).strip().lower()
+        time_ns = round(time_s * 1e9)
+        if time_ns < (samples[-1][0] if samples else 0):
+            raise table.error(row, time_column, "time goes backwards; sort the rows from 0 on")
+        if len(samples) == MAX_FEED_ROWS:
+            raise InputError(f"{path}: more than {MAX_FEED_ROWS:,} rows; thin them out")
+        if sensor not in SENSORS and (text in ("high", "low") or sensor not in _ADC_PINS):
+            if text not in _LEVELS:
+                raise table.error(row, column, f"{sensor} is digital; write high or low")
+            samples.append((time_ns, _LEVELS[text]))
+            continue
+        scale = _scale(sensor)
+        number = table.number(row, column, units=scale.units, default_unit=scale.unit)
+        try:
+            samples.append((time_ns, _within(scale, number)))
+        except InputError as error:
+            raise table.error(row, column, str(error)) from error
+    if not samples:
+        raise InputError(f"{path}: no rows; write a time and a value on each line")
+    return samples
+
+
+def _scale(sensor: str) -> _Scale:
+    if sensor in SENSORS:
+        return SENSORS[sensor]
+    if sensor not in _ADC_PINS:
+        raise InputError(
+            f"{sensor} has no ADC channel; write high or low, or use one of {', '.join(_ADC_PINS)}"
+        )
+    return _PIN_VOLTS
+
+
+def _within(scale: _Scale, value: float) -> float:
+    if not scale.lowest <= value <= scale.highest:
+        raise InputError(
+            f"{value:g} {scale.unit} is out of range; "
+            f"give {scale.lowest:g} to {scale.highest:g} {scale.unit}"
+        )
+    return value

@@ -1,0 +1,8 @@
+"""Joins engine, modems, network, brokers and host peers in virtual time. See docs/python-api.md."""
+
+from pqrig.testbed.bed import Testbed
+from pqrig.testbed.brokers import BrokerAccess
+from pqrig.testbed.result import RunResult
+from pqrig.testbed.run import run_scenario
+
+__all__ = ["BrokerAccess", "RunResult", "Testbed", "run_scenario"]

@@ -1,0 +1,87 @@
+"""Starts a scenario's brokers, and whatever else its routes lead to."""
+
+import contextlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from pqrig.agenda import Agenda
+from pqrig.broker.bridge import Bridge, OutsideBridge, PrivateBridge
+from pqrig.broker.mosquitto import LOOPBACK, Mosquitto
+from pqrig.broker.traps import Traps
+from pqrig.documents import suggestion
+from pqrig.errors import InputError
+from pqrig.network.outside import OutsideServer, Pacer
+from pqrig.network.routes import Address, Route
+from pqrig.network.tcp import Server
+from pqrig.progress import announce
+from pqrig.scenario import Scenario
+from pqrig.text import printable
+
+
+@dataclass(frozen=True)
+class BrokerAccess:
+    """How programs outside the run take part. Either way, it goes at real-time pace."""
+
+    #: The user's own broker, in place of the scenario's first.
+    address: Address | None = None
+    #: Let the private brokers listen on loopback.
+    live: bool = False
+
+
+class Brokers:
+    """The bridges by name, and every server by its route's target."""
+
+    def __init__(
+        self, scenario: Scenario, agenda: Agenda, access: BrokerAccess, stack: contextlib.ExitStack
+    ) -> None:
+        self.traps = Traps()
+        self.pacer = stack.enter_context(contextlib.closing(Pacer(agenda)))
+        self.bridges: dict[str, Bridge] = {}
+        self._is_live = access.live
+        for name, settings in scenario.brokers.items():
+            bridge: Bridge
+            if access.address and name == scenario.first_broker:
+                bridge = OutsideBridge(name, access.address, self.pacer, self.traps)
+                stack.callback(bridge.close)
+            else:
+                mosquitto = Mosquitto(name, settings, live=access.live)
+                bridge = PrivateBridge(mosquitto, agenda, self.traps)
+                stack.callback(bridge.close)
+                bridge.start()
+                if access.live:
+                    announce(f"broker {printable(name)} listens on {LOOPBACK}:{mosquitto.port}")
+                    self.pacer.hold()
+                    bridge.poll()
+            self.bridges[name] = bridge
+        self.servers: dict[Address | str, Server] = {}
+        self.servers.update(self.bridges.items())
+
+    def private(self, name: str) -> PrivateBridge:
+        bridge = self.bridges[name]
+        if not isinstance(bridge, PrivateBridge):
+            raise InputError(
+                f"broker {name!r} is your own, which pqrig cannot restart; "
+                "drop the fault or use the private broker"
+            )
+        return bridge
+
+    def add_routes(self, routes: Iterable[Route]) -> None:
+        for target in (route.target for route in routes if route.target not in self.servers):
+            if isinstance(target, str):
+                names = [name for name in self.servers if isinstance(name, str)]
+                raise InputError(
+                    f"a route leads to {target!r}, which is no broker{suggestion(target, names)}; "
+                    f"use HOST:PORT or one of {', '.join(names)}"
+                )
+            self.servers[target] = OutsideServer(target, self.pacer)
+
+    def only_answer(self, routes: Iterable[Route]) -> bool:
+        """Whether the routes lead to nothing that could send unasked, but for subscriptions."""
+        servers = (self.servers.get(route.target) for route in routes)
+        return not self._is_live and all(isinstance(server, PrivateBridge) for server in servers)
+
+    def check(self) -> None:
+        """Raise `RigError` if a private broker has died."""
+        for bridge in self.bridges.values():
+            if isinstance(bridge, PrivateBridge):
+                bridge.check()

@@ -1,0 +1,85 @@
+"""Saves MQTT packets as pcapng, with virtual timestamps.
+
+The packets are real. The IPv4 and TCP headers around them are made up, so that Wireshark follows
+each connection: clients are 10.1.x.y, brokers 10.0.x.y, and the file gives their names.
+"""
+
+import struct
+from pathlib import Path
+
+from pqrig.events.base import Event
+from pqrig.events.network import MqttPacket
+from pqrig.network.routes import MQTT_PORT
+from pqrig.network.tcp import SEGMENT_BYTES
+from pqrig.testbed.event_log import StreamFile
+
+_SECTION, _INTERFACE, _NAMES, _PACKET = 0x0A0D0D0A, 1, 4, 6
+_BYTE_ORDER_MARK = 0x1A2B3C4D
+_LINK_TYPE_RAW_IP = 101
+_TIME_RESOLUTION_OPTION, _NANOSECONDS = 9, 9
+_IPV4_NAME_RECORD = 1
+_TCP, _PUSH_AND_ACKNOWLEDGE = 6, 0x18
+_FIRST_CLIENT_PORT, _CLIENT_PORTS = 49152, 16384
+
+
+class Capture(StreamFile):
+    def __init__(self, path: Path, epoch_s: int) -> None:
+        super().__init__(path)
+        self._epoch_ns = epoch_s * 10**9
+        self._addresses: dict[str, bytes] = {}
+        #: Bytes sent up and down, by client, broker and client port.
+        self._sent: dict[tuple[str, str, int], list[int]] = {}
+        self._block(_SECTION, struct.pack("<IHHq", _BYTE_ORDER_MARK, 1, 0, -1))
+        resolution = _record(_TIME_RESOLUTION_OPTION, bytes([_NANOSECONDS])) + _record(0, b"")
+        self._block(_INTERFACE, struct.pack("<HHI", _LINK_TYPE_RAW_IP, 0, 0) + resolution)
+
+    def observe(self, event: Event) -> None:
+        if not isinstance(event, MqttPacket):
+            return
+        port = _FIRST_CLIENT_PORT + event.connection % _CLIENT_PORTS
+        ends = [(self._address(event.node, 1), port), (self._address(event.broker, 0), MQTT_PORT)]
+        way = int(event.direction == "from_broker")
+        sent = self._sent.setdefault((event.node, event.broker, port), [1, 1])
+        high, low = divmod(self._epoch_ns + event.time_ns, 2**32)
+        for start in range(0, len(event.wire), SEGMENT_BYTES):
+            data = event.wire[start : start + SEGMENT_BYTES]
+            packet = _segment(ends[way], ends[1 - way], sent[way], sent[1 - way], data)
+            sent[way] = (sent[way] + len(data)) % 2**32
+            header = struct.pack("<5I", 0, high, low, len(packet), len(packet))
+            self._block(_PACKET, header + _padded(packet))
+
+    def _address(self, name: str, network: int) -> bytes:
+        if name not in self._addresses:
+            address = bytes([10, network]) + (len(self._addresses) + 1).to_bytes(2)
+            self._addresses[name] = address
+            label = name.replace("\0", " ").encode() + b"\0"
+            self._block(_NAMES, _record(_IPV4_NAME_RECORD, address + label) + _record(0, b""))
+        return self._addresses[name]
+
+    def _block(self, kind: int, body: bytes) -> None:
+        size = struct.pack("<I", len(body) + 12)
+        self.append(struct.pack("<I", kind) + size + body + size)
+
+
+def _segment(
+    source: tuple[bytes, int], target: tuple[bytes, int], sequence: int, acked: int, data: bytes
+) -> bytes:
+    addresses = source[0] + target[0]
+    fields = (source[1], target[1], sequence, acked, 5 << 4, _PUSH_AND_ACKNOWLEDGE, 0xFFFF, 0, 0)
+    tcp = struct.pack(">HHIIBBHHH", *fields) + data
+    checksum = _checksum(addresses + struct.pack(">HH", _TCP, len(tcp)) + tcp)
+    ip = struct.pack(">BBHIBBH", 0x45, 0, 20 + len(tcp), 0x4000, 64, _TCP, 0) + addresses
+    return ip[:10] + _checksum(ip) + ip[12:] + tcp[:16] + checksum + tcp[18:]
+
+
+def _checksum(data: bytes) -> bytes:
+    # The ones' complement sum of 16-bit words is the whole number modulo 0xFFFF.
+    return (-int.from_bytes(data + bytes(len(data) % 2)) % 0xFFFF).to_bytes(2)
+
+
+def _record(code: int, value: bytes) -> bytes:
+    return struct.pack("<HH", code, len(value)) + _padded(value)
+
+
+def _padded(data: bytes) -> bytes:
+    return data + bytes(-len(data) % 4)

@@ -1,0 +1,68 @@
+"""What a node did last, to explain a fault or a timeout."""
+
+from collections import deque
+from collections.abc import Iterable
+
+from pqrig.events.base import Event
+from pqrig.events.board import BoardWarning, FirmwareFault, UnmodelledRegister
+from pqrig.events.host import ConsoleLine
+from pqrig.events.modem import AtTraffic, BaudMismatch, UnmodelledCommand, UnterminatedLine
+from pqrig.events.network import TcpState
+from pqrig.testbed.transcript import describe_event
+
+_RECENT_LINES = 10
+_MAX_REMARKS = 200
+
+
+class History:
+    """Keeps a node's last lines, its first fault with the lines before it, and its remarks."""
+
+    def __init__(self) -> None:
+        self.fault: FirmwareFault | None = None
+        self.before_fault: list[Event] = []
+        self.unmodelled: dict[str, None] = {}
+        self.warnings: dict[str, None] = {}
+        self._console: deque[Event] = deque(maxlen=_RECENT_LINES)
+        self._at: deque[Event] = deque(maxlen=_RECENT_LINES)
+
+    @property
+    def recent(self) -> list[Event]:
+        return sorted([*self._console, *self._at], key=lambda event: event.time_ns)
+
+    def observe(self, event: Event) -> None:
+        if isinstance(event, ConsoleLine):
+            self._console.append(event)
+        elif isinstance(event, AtTraffic):
+            self._at.append(event)
+        elif isinstance(event, FirmwareFault) and self.fault is None:
+            self.fault, self.before_fault = event, self.recent
+        elif isinstance(event, UnmodelledCommand):
+            _remark(self.unmodelled, f"{event.command} ({event.feature})")
+        elif isinstance(event, UnmodelledRegister):
+            _remark(self.unmodelled, event.register)
+        elif isinstance(event, BoardWarning):
+            _remark(self.warnings, event.message)
+        elif isinstance(event, UnterminatedLine):
+            _remark(self.warnings, f"the modem still waits for CR LF after {event.text!r}")
+        elif isinstance(event, BaudMismatch):
+            rates = f"{event.host_baud:,} baud, and the modem listens at {event.modem_baud:,}"
+            _remark(self.warnings, f"the firmware sends at {rates}")
+        elif isinstance(event, TcpState) and event.state == "unrouted":
+            _remark(self.warnings, f"no route leads to {event.address}, so it was refused")
+
+
+def describe_fault(history: History) -> str:
+    fault = history.fault
+    assert fault
+    report = f"{fault.cause} at {fault.pc:#010x}"
+    return f"at {fault.time_ns / 1e9:.6f} s: {report}{describe_lines(history.before_fault)}"
+
+
+def describe_lines(events: Iterable[Event]) -> str:
+    lines = [f"\n  {event.time_ns / 1e9:12.6f}  {describe_event(event)}" for event in events]
+    return "\nlast console and AT lines:" + "".join(lines) if lines else ""
+
+
+def _remark(remarks: dict[str, None], text: str) -> None:
+    if len(remarks) < _MAX_REMARKS:
+        remarks[text] = None

@@ -1,0 +1,227 @@
+"""One MCU with its modem, wired together and to the network."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from pqrig.agenda import Agenda, Source
+from pqrig.engines.base import NEVER_NS, Engine, Machine, Step
+from pqrig.errors import InputError
+from pqrig.events.base import Event
+from pqrig.events.board import FirmwareFault, PinChange
+from pqrig.events.modem import ModemState
+from pqrig.modem import Modem, ModemPin
+from pqrig.modem.network import NetworkIndication
+from pqrig.network.dialler import Dialler
+from pqrig.network.link import Link
+from pqrig.scenario.plan import NodePlan
+from pqrig.testbed.console import Console
+from pqrig.testbed.diagnosis import History, describe_fault
+from pqrig.testbed.wiring import modem_pins
+from pqrig.uart import UartBurst, byte_time_ns
+
+_NO_STEP = Step(
+    now_ns=0, idle_until_ns=0, cycles=None, instructions=0, active_ns=0, uart_output=[], events=[]
+)
+
+
+class Node:
+    """The scheduler moves it. Others act on it between runs, or in an action given to `at`."""
+
+    #: Set by the testbed, which knows the servers.
+    dialler: Dialler
+
+    def __init__(
+        self, plan: NodePlan, engine: Engine, machine: Machine, modem: Modem | None, link: Link
+    ) -> None:
+        self.name = plan.name
+        self.plan = plan
+        self.link = link
+        #: The agenda's tag for actions that need the MCU exactly at their time.
+        self.mcu_tag = f"\0{plan.name}"
+        self.console = Console(plan.name, link.agenda, is_reference=plan.keys is not None)
+        self.step = _NO_STEP
+        #: Without new input, the MCU does nothing unreported before this time.
+        self.mcu_frontier_ns = 0
+        #: Called when input brings `frontier_ns` forward.
+        self.changed: Callable[[], None] = lambda: None
+        #: Called with each time at which the modem's power mode changes, before the MCU is there.
+        self.modem_switches: Callable[[int], None] = lambda _: None
+        self.history = History()
+        self.is_halted = False
+        self._agenda: Agenda = link.agenda
+        self._engine = engine
+        self._machine = machine
+        self._modem = modem
+        self._modem_port = plan.group.modem.port
+        self._modem_pins = modem_pins(plan)
+        self._power_cuts = 0
+        self._joined_ns = link.agenda.now_ns
+        if self._joined_ns:
+            # Every machine starts at time 0, so a latecomer has been without power.
+            self._require_peripherals().set_power(False)
+            self._drive_modem(0, "enable", False)
+            self._power_cuts = 1
+            self.advance_modem(0)
+            self.restore_power()
+
+    @property
+    def frontier_ns(self) -> int:
+        return min(self.mcu_frontier_ns, self.modem_due_ns)
+
+    @property
+    def modem_due_ns(self) -> int:
+        return self._modem.next_activity_ns() if self._modem else NEVER_NS
+
+    @property
+    def is_waking(self) -> bool:
+        """Whether its next step begins a stretch of work, which is likely to be a long one."""
+        return not self.step.uart_output and self.mcu_frontier_ns != self.step.now_ns
+
+    @property
+    def is_powered(self) -> bool:
+        return not self._power_cuts
+
+    @property
+    def machine(self) -> Machine:
+        """The MCU, brought up to the clock. Ask for it anew for each use."""
+        self.catch_up()
+        if not self.is_halted:
+            self._wake(self.step.now_ns)  # What the caller does may end its sleep.
+        return self._machine
+
+    @property
+    def is_down(self) -> bool:
+        return self.is_halted or not self.is_powered
+
+    @property
+    def has_peripherals(self) -> bool:
+        return hasattr(self._machine, "set_analog")
+
+    @property
+    def board(self) -> Any:
+        """`machine`, for what only Renode has."""
+        self._require_peripherals()
+        return self.machine
+
+    def describe_state(self) -> str:
+        """Say where the CPU is, to follow the node's name."""
+        if self.is_halted and self.history.fault:
+            return f"crashed {describe_fault(self.history)}"
+        if not self.is_powered:
+            return "has no power"
+        return f"is {self.board.whereabouts().describe()}" if self.has_peripherals else "is running"
+
+    def catch_up(self) -> None:
+        """Let a sleeping MCU's own time reach the clock."""
+        now_ns = self._agenda.now_ns
+        while not self.is_halted and self.step.now_ns < now_ns:
+            self.absorb(self._engine.advance({self.name: now_ns})[self.name])
+            self.changed()
+
+    def at(self, time_ns: int, action: Callable[[], None]) -> None:
+        """Schedule an action that may use `machine`."""
+        self._agenda.at(time_ns, action, self.mcu_tag)
+
+    def use_modem(self, action: Callable[[Modem], None]) -> None:
+        if self._modem is None:
+            raise InputError(f"node {self.name!r} has no modem; set its modem.port")
+        action(self._modem)
+        self.changed()
+
+    def indicate(self, indication: NetworkIndication) -> None:
+        self.use_modem(lambda modem: modem.indicate(indication))
+
+    def type_on_console(self, data: bytes) -> None:
+        board = self.plan.group.board
+        if board.console == "none":
+            raise InputError(f"node {self.name!r} has no console; set its board.console")
+        byte_ns = byte_time_ns(board.console_baud) if board.console_baud else self.console.byte_ns
+        start_ns = max(self._agenda.now_ns, self.step.now_ns)
+        self._send(board.console, UartBurst(start_ns, byte_ns, data))
+        self.changed()
+
+    def cut_power(self) -> None:
+        """Switch MCU and modem off, until every cut has been ended."""
+        self._power_cuts += 1
+        if self._power_cuts == 1:
+            self.board.set_power(False)
+            self.is_halted = False
+            self.console.break_line()
+            self._drive_modem(self._agenda.now_ns, "enable", False)
+            self._wake(self.step.now_ns)
+
+    def restore_power(self) -> None:
+        self._power_cuts -= 1
+        if not self._power_cuts:
+            self.board.set_power(True)
+            for pin in ("enable", "reset", "wake"):
+                self._drive_modem(self._agenda.now_ns, pin, True)
+            self.changed()
+
+    def reset(self) -> None:
+        """Pulse the MCU's reset pin."""
+        if not self.is_powered:
+            return
+        if self.is_halted:
+            # It stands at the time of its fault, and must not run its handler to catch up.
+            self._require_peripherals().set_power(False)
+            self.is_halted = False
+            self.board.set_power(True)
+        self.board.reset()
+        self.console.break_line()
+
+    def absorb(self, step: Step) -> None:
+        """Pass on what the MCU did."""
+        self.step = step
+        self.mcu_frontier_ns = max(step.now_ns, step.idle_until_ns)
+        for port, burst in step.uart_output:
+            if port != self._modem_port:
+                self.console.receive(burst)
+            elif self._modem:
+                self._modem.receive_uart(burst)
+        for event in step.events:
+            self._emit(event, Source.MACHINE)
+            if isinstance(event, PinChange) and event.pin in self._modem_pins:
+                if self.is_powered:
+                    self._drive_modem(event.time_ns, self._modem_pins[event.pin], event.high)
+            elif isinstance(event, FirmwareFault) and self.plan.group.board.after_fault == "halt":
+                self.is_halted = True
+                self.mcu_frontier_ns = NEVER_NS
+
+    def advance_modem(self, time_ns: int) -> None:
+        if self._modem is None:
+            return
+        output = self._modem.advance(time_ns)
+        for burst in output.uart:
+            self._send(self._modem_port, burst)
+        for request in output.requests:
+            self._agenda.at(request.time_ns, partial(self.dialler.handle, request), self.name)
+        for event in output.events:
+            self._emit(event, Source.MODEM)
+            if isinstance(event, ModemState):
+                self.modem_switches(event.time_ns)
+
+    def _require_peripherals(self) -> Any:
+        if not self.has_peripherals:
+            raise InputError("QEMU has no power switch, reset pin, GPIO or ADC; use Renode")
+        return self._machine
+
+    def _emit(self, event: Event, source: Source) -> None:
+        if event.time_ns < self._joined_ns:
+            event = replace(event, time_ns=self._joined_ns)
+        self._agenda.emit(event, source)
+
+    def _send(self, port: str, burst: UartBurst) -> None:
+        if not self.is_halted:
+            self._machine.send_uart(port, burst)
+            self.mcu_frontier_ns = min(self.mcu_frontier_ns, max(burst.start_ns, self.step.now_ns))
+
+    def _wake(self, time_ns: int) -> None:
+        self.mcu_frontier_ns = min(self.mcu_frontier_ns, max(time_ns, self._agenda.now_ns))
+        self.changed()
+
+    def _drive_modem(self, time_ns: int, pin: ModemPin, high: bool) -> None:
+        if self._modem:
+            self._modem.set_pin(time_ns, pin, high)

@@ -1,0 +1,104 @@
+"""Runs a scenario from start to end, and writes what it came to."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from pqrig.agenda import Observer
+from pqrig.cli.output import format_json
+from pqrig.engines.base import Engine
+from pqrig.errors import InputError, RigError
+from pqrig.files import check_writable, write_atomically
+from pqrig.scenario import Scenario
+from pqrig.testbed.bed import Testbed
+from pqrig.testbed.brokers import BrokerAccess
+from pqrig.testbed.capture import Capture
+from pqrig.testbed.event_log import EventLog, StreamFile
+from pqrig.testbed.result import RunResult
+
+EVENTS_FILE, RESULT_FILE, REPORT_FILE = "events.jsonl", "result.json", "report.html"
+_CHORES_EVERY_S = 0.25
+
+
+def run_scenario(
+    scenario: Scenario,
+    out: Path | None = None,
+    *,
+    observers: Iterable[Observer] = (),
+    engine: Engine | None = None,
+    access: BrokerAccess | None = None,
+    pcap: Path | None = None,
+    progress: Callable[[Testbed], None] = lambda _: None,
+    command: str | None = None,
+) -> RunResult:
+    """Run a scenario. `out` gets the events as they happen, and the result once it is whole.
+
+    `progress` is called a few times in each second of wall time. `command` is only recorded.
+    """
+    bed = Testbed(scenario, engine, access)
+    with contextlib.ExitStack() as stack:
+        if out is not None:
+            check_writable(out)
+        stack.enter_context(bed)
+        files: list[EventLog | Capture] = []
+        if pcap is not None:
+            files.append(stack.enter_context(contextlib.closing(Capture(pcap, scenario.epoch_s))))
+        if out is not None:
+            files.append(stack.enter_context(contextlib.closing(EventLog(out / EVENTS_FILE))))
+            for name in (RESULT_FILE, REPORT_FILE):
+                (out / name).unlink(missing_ok=True)  # They told of the events just replaced.
+        for observer in (*observers, *(file.observe for file in files)):
+            bed.observe(observer)
+        bed.scheduler.heartbeat = _chores(bed, files, progress)
+        started_s = time.monotonic()
+        run_to_end(bed)
+        wall_time_s = time.monotonic() - started_s
+        result = bed.result()
+        result.wall_time_s, result.command = wall_time_s, command
+        bed.close()
+        for file in files:
+            file.flush()
+        if out is not None:
+            _write_result(result, out)
+    return result
+
+
+def run_to_end(bed: Testbed) -> None:
+    """Run for the duration, and on while messages are under way. Then close the accounts."""
+    scenario, ledger = bed.scenario, bed.ledger
+    bed.run(scenario.duration_ns)
+    if ledger.open_count or ledger.is_awaited():
+        bed.run(
+            scenario.duration_ns + scenario.drain_ns,
+            lambda: not (ledger.open_count or ledger.is_awaited()),
+        )
+    for name, node in bed.nodes.items():
+        node.console.break_line()
+        for message in ledger.undecided(name, is_dead=node.is_down):
+            bed.agenda.emit(message)
+    bed.agenda.publish(bed.now_ns)
+
+
+def _chores(
+    bed: Testbed, files: Iterable[StreamFile], progress: Callable[[Testbed], None]
+) -> Callable[[], None]:
+    due_s = 0.0
+
+    def attend() -> None:
+        nonlocal due_s
+        if (now_s := time.monotonic()) >= due_s:
+            due_s = now_s + _CHORES_EVERY_S
+            for file in files:
+                file.flush()
+            bed.brokers.check()
+            progress(bed)
+
+    return attend
+
+
+def _write_result(result: RunResult, out: Path) -> None:
+    try:
+        write_atomically(out / RESULT_FILE, format_json(result.to_json()))
+    except InputError as error:
+        raise RigError(str(error)) from error  # The folder took the events, so the disk is full.

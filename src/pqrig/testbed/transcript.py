@@ -1,0 +1,63 @@
+"""Events as lines for people: console, AT and MQTT on one timeline."""
+
+from collections.abc import Iterable
+
+from pqrig.events.base import Event
+from pqrig.events.board import FirmwareFault
+from pqrig.events.energy import BrownOut
+from pqrig.events.host import ConsoleLine, HostVerdict, Injected
+from pqrig.events.modem import AtTraffic, ModemFault
+from pqrig.events.network import BrokerState, ClientDropped, MqttPacket, TcpState
+from pqrig.text import printable
+
+_MAX_CHARACTERS = 200
+
+
+def transcript(events: Iterable[Event]) -> list[str]:
+    """Return one line for each event that a person would follow."""
+    described = [(event, text) for event in events if (text := describe_event(event))]
+    width = max((len(printable(event.node)) for event, _ in described), default=0)
+    return [
+        f"{event.time_ns / 1e9:12.6f}  {printable(event.node):{width}}  {text}"
+        for event, text in described
+    ]
+
+
+def describe_event(event: Event) -> str | None:
+    described = _describe(event)
+    if described is None:
+        return None
+    channel, text = described
+    cut = "..." if len(text) > _MAX_CHARACTERS else ""
+    return f"{channel:8}{printable(text[:_MAX_CHARACTERS])}{cut}"
+
+
+def _describe(event: Event) -> tuple[str, str] | None:
+    match event:
+        case ConsoleLine():
+            return "console", event.text
+        case AtTraffic():
+            payload = f" [{event.payload_bytes} bytes]" if event.payload_bytes else ""
+            arrow = "->" if event.direction == "to_modem" else "<-"
+            return f"AT {arrow}", (event.text + payload).strip()
+        case MqttPacket():
+            arrow = "->" if event.direction == "to_broker" else "<-"
+            topic = f" {event.topic} QoS {event.qos}" if event.topic is not None else ""
+            return f"MQTT {arrow}", f"{event.type}{topic} [{event.size_bytes} bytes]"
+        case TcpState():
+            return "TCP", f"{event.address} {event.state.replace('_', ' ')}"
+        case ClientDropped():
+            return "broker", f"dropped the client: {event.reason}"
+        case BrokerState():
+            return "broker", "started" if event.running else "stopped"
+        case HostVerdict():
+            return "verdict", f"{event.topic} seq {event.seq}: {event.reason or 'verified'}"
+        case Injected():
+            return "inject", event.fault + ("" if event.active else " ends")
+        case ModemFault():
+            return "modem", f"{event.name} strikes"
+        case FirmwareFault():
+            return "FAULT", f"{event.cause} at {event.pc:#010x}"
+        case BrownOut():
+            return "supply", "brown-out"
+    return None
