@@ -6,6 +6,7 @@
 
 #include "registers.h"
 
+#define BOARD_MIN_CLOCK_HZ 24000000
 #define BOARD_MAX_CLOCK_HZ 168000000
 
 /* From the linker script. */

@@ -10,6 +10,7 @@
 #define SYST_CSR REGISTER(0xE000E010)
 #define SYST_CSR_ENABLE BIT(0)
 #define NVIC_ISER(irq) REGISTER(0xE000E100 + 4 * ((irq) / 32))
+#define NVIC_ISPR(irq) REGISTER(0xE000E200 + 4 * ((irq) / 32))
 #define NVIC_IPR(irq) (*(volatile uint8_t *)(0xE000E400 + (irq)))
 #define SCB_VTOR REGISTER(0xE000ED08)
 #define SCB_AIRCR REGISTER(0xE000ED0C)

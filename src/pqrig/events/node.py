@@ -11,7 +11,7 @@ from pqrig.events.base import Event
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class NodeEvent(Event):
-    """A line of the reference firmware's console, at the time it began."""
+    """A line of the reference firmware's console, at the time it ended."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -89,6 +89,7 @@ class Signing(NodeEvent):
     r: int
     #: What classifying, measuring and selecting took. 0 without a cycle counter.
     cycles: int
+    unix_s: int = 0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -26,7 +26,7 @@ def provision(
     """
     flash = dict.fromkeys((*_PEER_LOG_ADDRESSES, *KEY_SLOT_ADDRESSES), _ERASED)
     flash[RECORD_ADDRESS] = encode_record(
-        keys.device, settings, peers, keys.entropy, test_keys=keys.test_keys
+        keys.device, settings, peers, keys.entropy, test_keys=keys.test_keys, mac_key_id=keys.key_id
     )
     # A device that makes its own key pairs still needs the MAC key, which is shared.
     names = [n for n in ALGORITHMS if settings.keys.source == "provisioned" or n == "hmac-sha256"]

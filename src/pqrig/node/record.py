@@ -37,12 +37,14 @@ def encode_record(
     entropy: bytes,
     *,
     test_keys: bool,
+    mac_key_id: int,
 ) -> bytes:
     entries: list[_Entry] = [
         ("device_id", device),
         ("role", get_args(Role).index(settings.role)),
         ("test_keys", test_keys),
         ("entropy", entropy),
+        ("mac_key_id", mac_key_id),
         *_workload(settings),
         *_selection(settings),
         *_resources(settings),
@@ -194,6 +196,7 @@ def _platform(settings: NodeSettings, test_keys: bool) -> Iterator[_Entry]:
     yield "rotate_every_s", _s(keys.rotate_every_ns)
     yield "overlap_s", _s(keys.overlap_ns)
     yield "read_protection", not test_keys if keys.read_protection is None else keys.read_protection
+    yield "makes_keys", keys.source == "device"
     yield "sntp_server", clock.sntp_server if clock.sntp else None
     yield "resync_every_ms", _ms(clock.resync_every_ns)
     yield "epoch_s", DEFAULT_EPOCH_S if clock.epoch_s is None and test_keys else clock.epoch_s
@@ -203,4 +206,5 @@ def _platform(settings: NodeSettings, test_keys: bool) -> Iterator[_Entry]:
     yield "clock_hz", board.clock_hz
     yield "uart_mode", get_args(UartMode).index(board.uart_mode)
     yield "modem_baud", board.modem_baud
+    yield "console_baud", board.console_baud
     yield "send_bytes", board.send_bytes

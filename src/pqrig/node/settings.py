@@ -20,12 +20,12 @@ from pqrig.node.fields import (
     Password,
     Share,
 )
-from pqrig.node.message import MIN_READING_BYTES
+from pqrig.node.message import MAX_PAYLOAD_BYTES, MIN_READING_BYTES
 from pqrig.node.policy import AcceptSettings, SelectionSettings
 
 #: The Unix time at which an emulated run starts, unless it says otherwise: 2026-01-01, 00:00 UTC.
 DEFAULT_EPOCH_S = 1_767_225_600
-MAX_QUEUED_PAYLOAD_BYTES = 1024
+_EARLIEST_EPOCH_S = 1_009_843_200
 MAX_SCHEDULED_READINGS = 8000
 
 # The order of each is that of the firmware's enum.
@@ -34,7 +34,7 @@ DutyCycle = Literal["always-on", "light-sleep", "deep-sleep"]
 McuSleep = Literal["stop", "standby"]
 UartMode = Literal["interrupt", "dma", "polled"]
 
-ReadingBytes = Annotated[int, Field(ge=MIN_READING_BYTES, le=MAX_QUEUED_PAYLOAD_BYTES)]
+ReadingBytes = Annotated[int, Field(ge=MIN_READING_BYTES, le=MAX_PAYLOAD_BYTES)]
 
 
 class ScheduledReading(Table):
@@ -119,7 +119,7 @@ class MqttSettings(Table):
 
 
 class OutboxSettings(Table):
-    messages: int = Field(default=32, ge=1, le=100)
+    messages: int = Field(default=32, ge=1, le=64)
     max_age_ns: Interval = Field(default=3000 * SECOND_NS, validation_alias="max_age")
 
 
@@ -158,6 +158,8 @@ class BoardSettings(Table):
     clock_hz: Frequency = Field(default=168_000_000, validation_alias="clock")
     uart_mode: UartMode = "interrupt"
     modem_baud: int = Field(default=115_200, ge=9600, le=2_000_000)
+    #: Fast, so that a line is out soon after what it reports.
+    console_baud: int = Field(default=921_600, ge=9600, le=2_000_000)
     #: The most that one AT+CIPSEND carries. ESP-AT 2.2 takes 2,048; later versions 8,192.
     send_bytes: int = Field(default=2048, ge=64, le=8192)
 
@@ -166,9 +168,10 @@ class BoardSettings(Table):
         if self.clock_hz % 1_000_000 or not 24_000_000 <= self.clock_hz <= 168_000_000:
             raise ValueError("clock must be a whole number of MHz from 24 to 168")
         bus_hz = next(self.clock_hz // n for n in (1, 2, 4) if self.clock_hz // n <= 42_000_000)
-        divisor = round(bus_hz / self.modem_baud)
-        if divisor < 16 or abs(bus_hz / divisor / self.modem_baud - 1) > 0.02:
-            raise ValueError(f"a {bus_hz:,} Hz bus cannot make this modem_baud; lower it")
+        for name, baud in ("modem_baud", self.modem_baud), ("console_baud", self.console_baud):
+            divisor = round(bus_hz / baud)
+            if divisor < 16 or abs(bus_hz / divisor / baud - 1) > 0.025:
+                raise ValueError(f"a {bus_hz:,} Hz bus cannot make this {name}; lower it")
         return self
 
 
@@ -190,11 +193,13 @@ class NodeSettings(Table):
     @model_validator(mode="after")
     def _check(self) -> Self:
         batch_bytes = self.economy.aggregate_count * self.workload.payload_bytes
-        if batch_bytes > MAX_QUEUED_PAYLOAD_BYTES:
+        if batch_bytes > MAX_PAYLOAD_BYTES:
             raise ValueError(
-                f"an aggregate would be {batch_bytes} bytes, over {MAX_QUEUED_PAYLOAD_BYTES}; "
+                f"an aggregate would be {batch_bytes} bytes, over {MAX_PAYLOAD_BYTES}; "
                 "lower economy.aggregate_count or workload.payload_bytes"
             )
+        if 0 < (self.clock.epoch_s or 0) < _EARLIEST_EPOCH_S:
+            raise ValueError("clock.epoch_s is before 2002; give a Unix time in seconds")
         if not self.clock.sntp and self.clock.epoch_s == 0:
             raise ValueError("the node would never know the time; set clock.sntp or clock.epoch_s")
         if self.mqtt.password and not self.mqtt.username:
