@@ -1,0 +1,1 @@
+"""Finds where a function's branches, addresses or cycles depend on secrets."""
