@@ -11,6 +11,12 @@ static void set_flash_acr(struct config *config, uint32_t acr)
     config->data_cache_on = acr & 1 << 10;
 }
 
+static void set_actlr(struct config *config, uint32_t actlr)
+{
+    config->write_buffer_off = actlr & 1 << 1;
+    config->folding_off = actlr & 1 << 2;
+}
+
 void config_init(struct config *config)
 {
     config->stepwise = false;
@@ -23,7 +29,8 @@ void config_init(struct config *config)
 void config_reset(struct config *config)
 {
     set_flash_acr(config, 0);
-    config->sram_at_zero = config->write_buffer_off = false;
+    set_actlr(config, 0);
+    config->sram_at_zero = false;
     config->apb1_divider = config->apb2_divider = 1;
 }
 
@@ -37,8 +44,8 @@ bool config_set(struct config *config, const char *name, uint32_t value)
         config->apb2_divider = value;
     else if (strcmp(name, "sram_at_zero") == 0)
         config->sram_at_zero = value;
-    else if (strcmp(name, "write_buffer_off") == 0)
-        config->write_buffer_off = value;
+    else if (strcmp(name, "actlr") == 0)
+        set_actlr(config, value);
     else if (strcmp(name, "stepwise") == 0)
         config->stepwise = value;
 #define RULE(rule_name, source)                                                                    \

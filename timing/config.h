@@ -12,6 +12,7 @@ struct config {
     bool data_cache_on;
     bool sram_at_zero;
     bool write_buffer_off;
+    bool folding_off;
     uint8_t apb1_divider;
     uint8_t apb2_divider;
     /* Times one instruction at a time and remembers nothing. Only the speed should differ. */

@@ -25,7 +25,8 @@ static void request_word(struct passage *passage, bool enters_line, int wanted)
 {
     struct pipeline *p = passage->pipeline;
     const struct queued_word last = p->queue[QUEUE_WORDS - 1];
-    int requested = later(wanted, p->next_request);
+    int presented = later(wanted, p->next_presented);
+    int requested = later(presented, p->next_request);
     int delivered = requested + 1;
     /* A fetch that queues behind one that waited for the flash has waited for the flash too. */
     int flash_wait = sooner(requested - wanted, last.flash_wait);
@@ -34,39 +35,40 @@ static void request_word(struct passage *passage, bool enters_line, int wanted)
         delivered = enter_line(passage, requested);
         flash_wait += delivered - (requested + 1);
     } else if (passage->code_region >= REGION_SRAM1 && passage->config->rule.system_bus_fetch) {
-        /* The request passes through a register, and then gives way to data. */
-        while (p->system_bus_taken & system_bus_slot(delivered))
-            delivered++;
-        delivered++;
+        /* The request passes through a register, and then shares the bus with data. */
+        delivered = take_system_bus(p, delivered) + 1;
     }
+    p->next_presented = requested + 1;
     p->next_request = delivered;
     for (int i = 1; i < QUEUE_WORDS; i++)
         p->queue[i - 1] = p->queue[i];
-    p->queue[QUEUE_WORDS - 1] = (struct queued_word){requested, delivered + 1, flash_wait};
+    p->queue[QUEUE_WORDS - 1] = (struct queued_word){presented, delivered + 1, flash_wait};
 }
 
-void fetch_branch(struct pipeline *p, int cycle)
+void fetch_branch(struct pipeline *p, int cycle, int leaves_decode)
 {
     int waited = 0;
 
     /* Requests that are not on the bus yet are dropped; the others are waited for. */
-    p->next_request = cycle;
+    p->next_presented = p->next_request = cycle;
     for (int i = 0; i < QUEUE_WORDS; i++) {
-        if (p->queue[i].requested < cycle && p->queue[i].ready - 1 > cycle) {
+        if (p->queue[i].presented < cycle && p->queue[i].ready - 1 > cycle) {
             p->next_request = p->queue[i].ready - 1;
             waited = p->queue[i].flash_wait;
+        } else if (p->queue[i].presented >= cycle) {
+            p->system_bus_taken &= ~system_bus_slot(p->queue[i].ready - 2);
         }
-        p->queue[i] = (struct queued_word){cycle, cycle, waited};
+        p->queue[i] = (struct queued_word){i ? leaves_decode + i : cycle, cycle, waited};
     }
     p->predecessor = AFTER_BRANCH;
 }
 
+/* The emptied queue says when each of its new words is wanted. */
 void fetch_fill(struct passage *passage, uint32_t target)
 {
-    int wanted = passage->pipeline->queue[0].requested;
-
     for (int i = 0; i < QUEUE_WORDS; i++)
-        request_word(passage, i == 0 || ((target & ~3u) + 4 * i) % LINE_BYTES == 0, wanted + i);
+        request_word(passage, i == 0 || ((target & ~3u) + 4 * i) % LINE_BYTES == 0,
+                     passage->pipeline->queue[0].presented);
 }
 
 void fetch_consume(struct passage *passage, const struct instruction *instruction, int cycle)

@@ -11,6 +11,17 @@ static int wait_states(const struct config *config, enum region region)
     return 0;
 }
 
+/* An idle bus matrix leaves the system bus joined to SRAM1. Joining any other slave takes a cycle.
+ */
+static int arbitration_cycles(const struct passage *passage, enum region region, int address_cycle)
+{
+    const struct pipeline *p = passage->pipeline;
+    bool still_joined = region == p->data_region && address_cycle == p->data_bus_free;
+
+    return region > REGION_SRAM1 && region != REGION_CORE && !still_joined &&
+           passage->config->rule.bus_arbitration;
+}
+
 static bool is_single(const struct instruction *instruction)
 {
     return instruction->kind == KIND_LOAD || instruction->kind == KIND_STORE;
@@ -62,18 +73,22 @@ int load_store_execute(struct passage *passage, const struct instruction *instru
     int waits = wait_states(config, outcome->region);
     int flash_wait =
         outcome->flash_misses ? read_flash(passage, first_address, outcome->flash_misses) : 0;
-    int last_data = first_address + transfers * (1 + waits) + flash_wait;
+    int arbitration = arbitration_cycles(passage, outcome->region, first_address);
+    int last_data = first_address + arbitration + transfers * (1 + waits) + flash_wait;
     bool buffered = is_store(instruction) && config->rule.write_buffer &&
                     !config->write_buffer_off && outcome->region != REGION_CORE &&
                     !(instruction->traits & TRAIT_EXCLUSIVE);
 
-    if (outcome->region >= REGION_SRAM1 && passage->code_region >= REGION_SRAM1) {
-        for (int cycle = first_address; cycle < last_data; cycle++)
-            p->system_bus_taken |= system_bus_slot(cycle);
+    if (outcome->region >= REGION_SRAM1 && outcome->region != REGION_CORE &&
+        passage->code_region >= REGION_SRAM1 && config->rule.system_bus_fetch) {
+        int cycles = last_data - first_address;
+
+        for (last_data = first_address; cycles > 0; cycles--)
+            last_data = take_system_bus(p, last_data) + 1;
     }
     p->data_bus_free = last_data;
     p->data_region = outcome->region;
-    p->execute_free = last_data + 1 - (buffered ? waits : 0);
+    p->execute_free = last_data + 1 - (buffered ? waits + (transfers == 1 ? arbitration : 0) : 0);
     p->written_ready = p->execute_free;
     p->predecessor = instruction->kind == KIND_LOAD ? AFTER_LOAD : AFTER_OTHER;
     if (instruction->kind != KIND_STORE)

@@ -66,7 +66,8 @@ static bool resolves_in_decode(const struct passage *passage, const struct instr
            (instruction->kind == KIND_BRANCH_LINK_REGISTER && !(passage->pipeline->written & LR));
 }
 
-static void take_branch(struct passage *passage, const struct instruction *instruction, bool early)
+static void take_branch(struct passage *passage, const struct instruction *instruction, bool early,
+                        int decoded)
 {
     struct pipeline *p = passage->pipeline;
     int request = p->entered - early;
@@ -75,7 +76,7 @@ static void take_branch(struct passage *passage, const struct instruction *instr
         request = p->execute_free + (instruction->kind == KIND_TABLE_BRANCH);
     if (!passage->config->rule.branch_refill)
         request = p->execute_free - FETCH_TO_EXECUTE;
-    fetch_branch(p, request);
+    fetch_branch(p, early && passage->config->rule.branch_refill ? decoded : request, request);
     p->execute_free = request + FETCH_TO_EXECUTE;
     p->entered = p->execute_free - 1;
     p->written = 0;
@@ -104,7 +105,7 @@ static void step(struct passage *passage, const struct instruction *instruction,
         word.ready = p->entered - 1;
 
     if (instruction->kind == KIND_IT && p->predecessor == AFTER_NARROW_ALU &&
-        word.ready < p->entered && config->rule.it_folding) {
+        word.ready < p->entered && config->rule.it_folding && !config->folding_off) {
         fetch_consume(passage, instruction, p->entered - 1);
         p->predecessor = AFTER_OTHER;
         return;
@@ -117,13 +118,15 @@ static void step(struct passage *passage, const struct instruction *instruction,
     int refill = is_target ? starved - flash_wait : 0;
     bool early = resolves_in_decode(passage, instruction);
 
+    int previous_entered = p->entered;
     p->entered = later(decoded + 1, earliest);
+    bool held = p->entered > decoded + 1 ||
+                (p->holds_decode && decoded < later(start, previous_entered + 1));
     if (early && !taken)
         fetch_speculate(passage, p->entered - 1);
     /* An instruction that is held in decode frees its place in the queue only when it leaves. */
     if (!taken)
-        fetch_consume(passage, instruction,
-                      p->entered > decoded + 1 && config->rule.held_fetch ? p->entered : decoded);
+        fetch_consume(passage, instruction, held && config->rule.held_fetch ? p->entered : decoded);
 
     if (skipped) {
         p->execute_free = p->entered + 1;
@@ -133,11 +136,12 @@ static void step(struct passage *passage, const struct instruction *instruction,
     } else {
         execute_in_core(passage, instruction, outcome);
     }
+    p->holds_decode = !skipped && !taken && accesses_memory(instruction);
     p->written = skipped ? 0 : instruction->writes;
     p->execute_free = later(p->execute_free, start);
     int executed = p->execute_free;
     if (taken)
-        take_branch(passage, instruction, early);
+        take_branch(passage, instruction, early, decoded);
 
     flash_wait = sooner(flash_wait, executed - start - refill);
     cycles[CAUSE_FLASH] += flash_wait;
@@ -154,15 +158,16 @@ static void shift_times(struct pipeline *p, int cycles)
 
 #define SHIFT(time, oldest) (time = later(time - cycles, oldest))
     for (int i = 0; i < QUEUE_WORDS; i++) {
-        SHIFT(p->queue[i].requested, LONG_AGO);
+        SHIFT(p->queue[i].presented, LONG_AGO);
         if (SHIFT(p->queue[i].ready, LONG_AGO) < 0 && p->predecessor != AFTER_BRANCH)
             p->queue[i].flash_wait = 0;
     }
+    SHIFT(p->next_presented, LONG_AGO);
     SHIFT(p->next_request, LONG_AGO);
     SHIFT(p->flash_free, LONG_AGO);
     SHIFT(p->prefetch_ready, LONG_AGO);
     SHIFT(p->entered, LONG_AGO);
-    SHIFT(p->data_bus_free, -1);
+    SHIFT(p->data_bus_free, LONG_AGO);
     SHIFT(p->written_ready, -1);
     SHIFT(p->fp_free, -1);
     if (SHIFT(p->fp_ready, -1) < 0)
@@ -199,7 +204,8 @@ void pipeline_wait(struct pipeline *p, uint64_t cycles)
 
 void pipeline_redirect(struct pipeline *p)
 {
-    fetch_branch(p, -FETCH_TO_EXECUTE);
+    fetch_branch(p, -FETCH_TO_EXECUTE, -FETCH_TO_EXECUTE);
+    p->holds_decode = false;
     p->entered = -1;
     p->written = 0;
 }

@@ -49,10 +49,11 @@ struct pipeline {
     uint32_t fp_pending;
     uint32_t system_bus_taken; /* bit n: the address cycle n - SYSTEM_BUS_HISTORY */
     struct queued_word {
-        int16_t requested;
+        int16_t presented;
         int16_t ready;
         int16_t flash_wait;
     } queue[QUEUE_WORDS];
+    int16_t next_presented;
     int16_t next_request;
     int16_t flash_free;
     int16_t prefetch_ready;
@@ -65,6 +66,8 @@ struct pipeline {
     uint16_t written;
     uint8_t predecessor;
     uint8_t data_region;
+    uint8_t holds_decode;
+    uint8_t padding;
 };
 
 /* Instructions that ran one after the other. */
@@ -101,7 +104,7 @@ enum {
     SYSTEM_BUS_HISTORY = 8,
     FETCH_TO_EXECUTE = 3
 };
-void fetch_branch(struct pipeline *pipeline, int cycle);
+void fetch_branch(struct pipeline *pipeline, int cycle, int leaves_decode);
 void fetch_fill(struct passage *passage, uint32_t target);
 void fetch_consume(struct passage *passage, const struct instruction *instruction, int cycle);
 void fetch_speculate(struct passage *passage, int cycle);
@@ -127,6 +130,15 @@ static inline uint32_t system_bus_slot(int cycle)
     unsigned bit = cycle + SYSTEM_BUS_HISTORY;
 
     return bit < 32 ? 1u << bit : 0;
+}
+
+/* Claims the system bus's first free address cycle from `cycle` on. */
+static inline int take_system_bus(struct pipeline *p, int cycle)
+{
+    while (p->system_bus_taken & system_bus_slot(cycle))
+        cycle++;
+    p->system_bus_taken |= system_bus_slot(cycle);
+    return cycle;
 }
 
 /* The last word in the queue when the instruction at `address` is at its head. */

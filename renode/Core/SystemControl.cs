@@ -25,7 +25,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             cpu.StockNvic.Reset();
             WriteSystemControl(0);
             configuration = StackAlign;
-            debugMonitorControl = 0;
+            auxiliaryControl = debugMonitorControl = 0;
         }
 
         public void OnGPIO(int number, bool value) => interrupts.SetLine(FirstInterrupt + number, value);
@@ -60,6 +60,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
                 >= Registers.SetEnable and < Registers.SetPending => BankOf(interrupts.Enabled, offset),
                 >= Registers.SetPending and < Registers.Active => BankOf(interrupts.Pending, offset),
                 >= Registers.Active and < Registers.Priority => BankOf(interrupts.Active, offset),
+                Registers.AuxiliaryControl => auxiliaryControl,
                 Registers.CpuId => 0x410FC241, // Cortex-M4 r0p1
                 Registers.InterruptControl => ReadInterruptControl(),
                 Registers.InterruptAndResetControl => 0xFA050000 | (uint)interrupts.PriorityGroup << 8,
@@ -149,6 +150,10 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             case >= Registers.ClearPending and < Registers.Active:
                 interrupts.ClearPending(FromBank(value, offset));
                 break;
+            case Registers.AuxiliaryControl:
+                auxiliaryControl = value & 0x307;
+                cpu.Timing.Configure("actlr", auxiliaryControl);
+                break;
             case Registers.InterruptControl:
                 interrupts.ClearPending(IfSet(value, 27, PendSv) | IfSet(value, 25, SysTick));
                 interrupts.SetPending(IfSet(value, 31, Nmi) | IfSet(value, 28, PendSv) | IfSet(value, 26, SysTick));
@@ -222,6 +227,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             interrupts.SendEventOnPending = (value & 0x10) != 0;
         }
 
+        private uint auxiliaryControl;
         private uint systemControl;
         private uint configuration = StackAlign;
         private uint debugMonitorControl;
@@ -235,6 +241,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
         private enum Registers : long
         {
             InterruptControllerType = 0x004,
+            AuxiliaryControl = 0x008,
             SysTickFirst = 0x010,
             SysTickLast = 0x01C,
             SetEnable = 0x100,
