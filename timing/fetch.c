@@ -21,22 +21,28 @@ static int enter_line(struct passage *passage, int requested)
     return delivered;
 }
 
+/* Returns the data cycle of a fetch that meets no flash wait states. */
+static int plain_delivery(struct passage *passage, int requested)
+{
+    if (passage->code_region < REGION_SRAM1 || !passage->config->rule.system_bus_fetch)
+        return requested + 1;
+    /* The request passes through a register, and then shares the bus with data. */
+    return take_system_bus(passage->pipeline, requested + 1) + 1;
+}
+
 static void request_word(struct passage *passage, bool enters_line, int wanted)
 {
     struct pipeline *p = passage->pipeline;
     const struct queued_word last = p->queue[QUEUE_WORDS - 1];
     int presented = later(wanted, p->next_presented);
     int requested = later(presented, p->next_request);
-    int delivered = requested + 1;
+    int delivered = plain_delivery(passage, requested);
     /* A fetch that queues behind one that waited for the flash has waited for the flash too. */
     int flash_wait = sooner(requested - wanted, last.flash_wait);
 
     if (enters_line && passage->line_sources) {
         delivered = enter_line(passage, requested);
         flash_wait += delivered - (requested + 1);
-    } else if (passage->code_region >= REGION_SRAM1 && passage->config->rule.system_bus_fetch) {
-        /* The request passes through a register, and then shares the bus with data. */
-        delivered = take_system_bus(p, delivered) + 1;
     }
     p->next_presented = requested + 1;
     p->next_request = delivered;
@@ -84,6 +90,10 @@ void fetch_speculate(struct passage *passage, int cycle)
 {
     struct pipeline *p = passage->pipeline;
 
-    if (passage->config->rule.speculative_fetch && p->next_request <= cycle)
-        p->next_request = cycle + 1;
+    if (!passage->config->rule.speculative_fetch)
+        return;
+    /* Assumed: when the branch is not taken, that request never waits for the flash. */
+    int requested = later(later(cycle, p->next_presented), p->next_request);
+    p->next_presented = requested + 1;
+    p->next_request = plain_delivery(passage, requested);
 }

@@ -95,6 +95,23 @@ static unsigned end_of_condition(const struct rewrite *r, unsigned from, unsigne
                         next->arguments[0] != skip_label);
 }
 
+/* tlib takes `MOV.W Rd, SP` for an ARMv8.1-M instruction and raises a fault in its place. */
+static bool mend_move_from_sp(const struct rewrite *r, const struct instruction *instruction,
+                              unsigned start)
+{
+    if (r->tlib->read_halfword(instruction->address) != 0xEA4F)
+        return false;
+    uint16_t operands = r->tlib->read_halfword(instruction->address + 2);
+    if ((operands & 0xF0FF) != 13)
+        return false;
+    /* Each instruction is preceded by a write to the PC, and the registers are numbered in order.
+     */
+    uint64_t r0 = r->operations[start - 1].arguments[0] - 15;
+    EMIT(r, mov_i32, r0 + bits(operands, 11, 8), r0 + 13);
+    EMIT(r, movi_i32, r0 + 15, end_of(instruction));
+    return true;
+}
+
 static void rewrite_instruction(const struct rewrite *r, const struct instruction *instruction,
                                 struct probe_slots slots, unsigned from, unsigned to)
 {
@@ -116,6 +133,8 @@ static void rewrite_instruction(const struct rewrite *r, const struct instructio
             emit_probe(r, slots.value, call_parameter(&operation, 0));
             emit_probe(r, slots.value + 1, call_parameter(&operation, 1));
         }
+        if (calls(r, at, tlib->raise_exception) && mend_move_from_sp(r, instruction, from))
+            continue;
         if (may_raise || !calls(r, at, tlib->exit_check))
             emit(r, operation);
         if (at == from && slots.executed != NO_PROBE)

@@ -32,6 +32,7 @@ const char *translator_open(struct translator *translator, void *library)
     SYMBOL(translator->request_return, "tlib_set_return_request");
     SYMBOL(translator->register_pointer, "get_reg_pointer_32");
     SYMBOL(translator->exit_check, "helper_try_exit_cpu_loop");
+    SYMBOL(translator->raise_exception, "helper_exception");
     SYMBOL(translator->signed_divide, "helper_sdiv");
     SYMBOL(translator->unsigned_divide, "helper_udiv");
 
@@ -42,6 +43,7 @@ const char *translator_open(struct translator *translator, void *library)
     OPERATION(insn_start);
     OPERATION(set_label);
     OPERATION(brcond_i32);
+    OPERATION(mov_i32);
     OPERATION(movi_i32);
     OPERATION(movi_i64);
     OPERATION(st_i32);

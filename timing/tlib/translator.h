@@ -34,11 +34,12 @@ struct translator {
     void (*request_return)(void);
     uint32_t *(*register_pointer)(int number);
     void *exit_check;
+    void *raise_exception;
     void *signed_divide;
     void *unsigned_divide;
     /* Operation codes, found by name. */
     struct {
-        uint32_t call, insn_start, set_label, brcond_i32, movi_i32, movi_i64, st_i32, nopn;
+        uint32_t call, insn_start, set_label, brcond_i32, mov_i32, movi_i32, movi_i64, st_i32, nopn;
         uint32_t qemu_ld8u, qemu_st8, qemu_st64;
     } code;
 };
