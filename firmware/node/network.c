@@ -64,10 +64,10 @@ static uint64_t listen_due_ms(void)
 /* When the broker is next needed, mail apart. */
 static uint64_t visit_due_ms(void)
 {
-    bool stays_connected = settings.duty_cycle != DUTY_DEEP_SLEEP;
-    if (stays_connected && !session_is_open())
-        return AT_ONCE;
-    return earlier(earlier(listen_due_ms(), state.time_sync_due_ms), session_ping_due_ms());
+    uint64_t due_ms = earlier(listen_due_ms(), state.time_sync_due_ms);
+    if (settings.duty_cycle == DUTY_DEEP_SLEEP)
+        return due_ms;
+    return session_is_open() ? earlier(due_ms, session_ping_due_ms()) : AT_ONCE;
 }
 
 static uint64_t visit_broker(bool has_mail)

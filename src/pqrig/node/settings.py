@@ -156,7 +156,7 @@ class PowerSettings(Table):
 
 class BoardSettings(Table):
     clock_hz: Frequency = Field(default=168_000_000, validation_alias="clock")
-    uart_mode: UartMode = "interrupt"
+    uart_mode: UartMode = "dma"
     modem_baud: int = Field(default=115_200, ge=9600, le=2_000_000)
     #: Fast, so that a line is out soon after what it reports.
     console_baud: int = Field(default=921_600, ge=9600, le=2_000_000)
