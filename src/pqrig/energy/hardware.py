@@ -30,6 +30,11 @@ class Hardware:
     regulator: Regulator
     loads: Loads
 
+    def describe(self) -> str:
+        parts = [f"{self.capacity_c / 3.6:,.6g} mAh {self.cell.name} cell"]
+        parts += [f"{self.regulator.name} regulator", f"{self.loads.temperature_c:g} C"]
+        return ", ".join(parts + ["solar"] * bool(self.settings.solar))
+
     def varied(self, nodes: int, seed: int = 0) -> "Hardware":
         return replace(self, loads=self.loads.varied(nodes, seed))
 

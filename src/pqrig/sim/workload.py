@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+import math
 import random
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from pqrig.documents import (
     validate,
     with_overrides,
 )
+from pqrig.energy.quantities import Share
 from pqrig.seeds import derive_seed
 
 FOLDER = "sim/workloads"
@@ -26,6 +28,7 @@ DAY_NS = 86_400 * 10**9
 MAX_PAYLOAD_BYTES = 65_535
 _PER_DAY = {"/s": 86_400, "Hz": 86_400, "/min": 1440, "/h": 24, "/d": 1, "/day": 1}
 _BLOCK = 100
+_FEWEST_BURSTS = 40
 
 Criticality = Literal["low", "medium", "high", "critical"]
 Percent = Annotated[float, Field(ge=0, le=100)]
@@ -54,6 +57,8 @@ class Workload(Table):
     arrivals: Literal["periodic", "poisson", "bursty"] = "periodic"
     burst_size: float = Field(default=5.0, ge=1, le=10_000)
     burst_gap_ns: DurationNs = Field(default=100_000_000, alias="burst_gap")
+    #: The share of low-class readings that repeat the last value, for `economy.skip_unchanged`.
+    unchanged: Share = 0.0
 
     @field_validator("mix_percent")
     @classmethod
@@ -79,6 +84,11 @@ class Workload(Table):
         """The mean time between messages."""
         return round(DAY_NS / self.messages_per_day)
 
+    @property
+    def dispersion(self) -> float:
+        """The variance of the number of messages in a long time, over its mean."""
+        return {"periodic": 0.0, "poisson": 1.0, "bursty": 2 * self.burst_size - 1}[self.arrivals]
+
     def messages(self, seed: int, label: str = "") -> Iterator[Message]:
         """Return an endless sequence that depends only on the seed and the label."""
         gaps_ns = self._gaps_ns(random.Random(derive_seed(seed, "arrivals", label)))
@@ -86,13 +96,43 @@ class Workload(Table):
         for time_ns, criticality in zip(itertools.accumulate(gaps_ns), classes, strict=True):
             yield Message(time_ns, criticality, self.payload_bytes)
 
+    def typical_stretch(self, count: int, seed: int) -> tuple[list[Message], int]:
+        """Return at least about `count` messages from time 0, and the time that they stand for.
+
+        Pauses and burst sizes are evenly spaced quantiles in random order, so the stretch has the
+        long run's rate and number of bursts, which a random one of this length would not.
+        """
+        rng = random.Random(derive_seed(seed, "stretch"))
+        gaps_ns = [self.interval_ns] * count
+        if self.arrivals != "periodic":
+            size, bursts = self._mean_burst, max(round(count / self._mean_burst), _FEWEST_BURSTS)
+            pauses, lengths = (
+                _exponential_quantiles(bursts, rng),
+                _exponential_quantiles(bursts, rng),
+            )
+            scale = -1 / math.log1p(-1 / size) if size > 1 else 0.0
+            gaps_ns = []
+            for pause, length in zip(pauses, lengths, strict=True):
+                gaps_ns += [self.burst_gap_ns] * int(length * scale)
+                gaps_ns.append(round(pause * self._mean_pause_ns))
+        *times_ns, duration_ns = itertools.accumulate(gaps_ns, initial=0)
+        pairs = zip(times_ns, self._classes(rng), strict=False)
+        return [Message(*pair, self.payload_bytes) for pair in pairs], duration_ns
+
+    @property
+    def _mean_burst(self) -> float:
+        """Poisson arrivals are bursts of one."""
+        return self.burst_size if self.arrivals == "bursty" else 1.0
+
+    @property
+    def _mean_pause_ns(self) -> float:
+        """Pauses keep the mean rate whatever the burst size."""
+        return self._mean_burst * self.interval_ns - (self._mean_burst - 1) * self.burst_gap_ns
+
     def _gaps_ns(self, rng: random.Random) -> Iterator[int]:
-        interval_ns = self.interval_ns
         if self.arrivals == "periodic":
-            yield from itertools.repeat(interval_ns)
-        # Poisson arrivals are bursts of one. Pauses keep the mean rate whatever the burst size.
-        size = self.burst_size if self.arrivals == "bursty" else 1.0
-        pause_ns = size * interval_ns - (size - 1) * self.burst_gap_ns
+            yield from itertools.repeat(self.interval_ns)
+        size, pause_ns = self._mean_burst, self._mean_pause_ns
         while True:
             yield round(rng.expovariate(1) * pause_ns)
             while rng.random() >= 1 / size:
@@ -107,6 +147,14 @@ class Workload(Table):
             block = [names[bisect.bisect(edges, index + offset)] for index in range(_BLOCK)]
             rng.shuffle(block)
             yield from block
+
+
+def _exponential_quantiles(count: int, rng: random.Random) -> list[float]:
+    """Return the midpoints of equally likely ranges, shuffled and scaled to a mean of 1."""
+    quantiles = [-math.log1p(-(index + 0.5) / count) for index in range(count)]
+    rng.shuffle(quantiles)
+    mean = sum(quantiles) / count
+    return [quantile / mean for quantile in quantiles]
 
 
 def load_workload(

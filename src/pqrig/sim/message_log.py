@@ -1,0 +1,110 @@
+"""A recorded log of messages, which stands in for a workload by repeating."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from pqrig.documents import suggestion
+from pqrig.errors import InputError
+from pqrig.node.algorithms import CRITICALITIES, Criticality
+from pqrig.node.policy import SelectionSettings
+from pqrig.node.topics import criticality_of
+from pqrig.sim.workload import DAY_NS, Message
+from pqrig.tables import Column, CsvTable, Row, open_table
+
+MAX_MESSAGES = 500_000
+_TIMES = ("time", "timestamp", "datetime", "date", "t")
+_CLASSES = ("criticality", "class", "priority")
+_SIZES = ("payload bytes", "bytes", "size", "length", "payload len")
+_DEFAULT_BYTES = 50
+
+
+@dataclass(frozen=True)
+class MessageLog:
+    """The first message follows the last after the log's mean gap."""
+
+    name: str
+    recorded: tuple[Message, ...]
+    dispersion: ClassVar[float] = 0.0
+    unchanged: ClassVar[float] = 0.0
+
+    @property
+    def interval_ns(self) -> int:
+        return self.recorded[-1].time_ns // (len(self.recorded) - 1)
+
+    @property
+    def messages_per_day(self) -> float:
+        return DAY_NS / self.interval_ns
+
+    @property
+    def payload_bytes(self) -> int:
+        return max(message.payload_bytes for message in self.recorded)
+
+    def messages(self, seed: int) -> Iterator[Message]:
+        for start_ns in itertools.count(0, self._period_ns):
+            for each in self.recorded:
+                yield Message(start_ns + each.time_ns, each.criticality, each.payload_bytes)
+
+    def typical_stretch(self, count: int, seed: int) -> tuple[list[Message], int]:
+        rounds = math.ceil(count / len(self.recorded))
+        messages = itertools.islice(self.messages(seed), rounds * len(self.recorded))
+        return list(messages), rounds * self._period_ns
+
+    @property
+    def _period_ns(self) -> int:
+        return self.recorded[-1].time_ns + self.interval_ns
+
+
+def read_message_log(path: Path, selection: SelectionSettings) -> MessageLog:
+    """Read a table of times, with a class or a topic, and perhaps a payload or its size."""
+    table = open_table(path, (*_TIMES, *_CLASSES, *_SIZES, "topic", "payload"))
+    rows = list(itertools.islice(table.rows(), MAX_MESSAGES + 1))
+    if len(rows) > MAX_MESSAGES:
+        raise InputError(f"{path}: over {MAX_MESSAGES:,} messages; keep a typical part of it")
+    times_s = _times_s(table, rows)
+    start_s = min(times_s)
+    if not len(rows) / 1000 <= max(times_s) - start_s <= len(rows) * 1000 * 86_400:
+        raise InputError(
+            f"{path}: its {len(rows):,} messages span {max(times_s) - start_s:g} s; "
+            "log at least two at different times, and check the unit of time"
+        )
+    labels = table.find(*_CLASSES)
+    topics = None if labels else table.find("topic")
+    kinds = labels or topics or table.require("class")
+    sizes = table.find(*_SIZES)
+    payloads = None if sizes else table.find("payload")
+    messages = []
+    for row, time_s in zip(rows, times_s, strict=True):
+        if not table.text(row, kinds):
+            raise table.error(row, kinds, "is empty; fill it in or delete the row")
+        if topics:
+            criticality = criticality_of(table.text(row, topics), selection.topics)
+        else:
+            criticality = _criticality(table, row, kinds)
+        size_bytes = len(table.text(row, payloads).encode()) if payloads else _DEFAULT_BYTES
+        if sizes and (size_bytes := table.integer(row, sizes)) < 0:
+            raise table.error(row, sizes, "is negative; correct it")
+        messages.append(Message(round((time_s - start_s) * 1e6) * 1000, criticality, size_bytes))
+    return MessageLog(path.stem, tuple(sorted(messages, key=lambda message: message.time_ns)))
+
+
+def _times_s(table: CsvTable, rows: list[Row]) -> list[float]:
+    time, date = table.require(*_TIMES), table.find("date")
+    if date and date != time:
+        raise InputError(
+            f"{table.path}: {date.title!r} and {time.title!r} are apart; join them in one column"
+        )
+    field = table.time_field(time)
+    return [table.value(row, field) for row in rows]
+
+
+def _criticality(table: CsvTable, row: Row, column: Column) -> Criticality:
+    written = table.text(row, column).lower()
+    for criticality in CRITICALITIES:
+        if written == criticality:
+            return criticality
+    hint = suggestion(written, CRITICALITIES)
+    raise table.error(row, column, f"is no class{hint}; use {', '.join(CRITICALITIES)}")

@@ -1,0 +1,66 @@
+"""What can be set for a lifetime estimate, besides its workload."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from pqrig.documents import Table, quantity
+from pqrig.energy.quantities import DAY_S, SECONDS, YEAR_S, Seconds, Share
+from pqrig.energy.settings import BatterySettings
+from pqrig.node.algorithms import Protection
+from pqrig.node.settings import NodeSettings
+
+Assumptions = Literal["node", "paper"]
+REFERENCE_FIRMWARE = "reference"
+_LONG_SECONDS = {**SECONDS, "days": DAY_S, "year": YEAR_S, "years": YEAR_S}
+
+
+class Outage(Table):
+    """The access point is away once in each period, at a different moment each time."""
+
+    every_s: Seconds = Field(alias="every", ge=60)
+    lasts_s: Seconds = Field(alias="for", gt=0, le=30 * DAY_S)
+
+    @model_validator(mode="after")
+    def _ends(self) -> Self:
+        if self.lasts_s >= self.every_s:
+            raise ValueError("it would never end; make `for` shorter than `every`")
+        return self
+
+
+class Faults(Table):
+    #: The share of transmissions whose acknowledgement never comes.
+    unacknowledged: Annotated[Share, Field(le=0.9)] = 0.0
+    outage: Outage | None = None
+
+
+class LifetimeSettings(Table):
+    """The first five are as in a scenario's group of nodes."""
+
+    firmware: str = REFERENCE_FIRMWARE
+    settings: NodeSettings = NodeSettings()
+    battery: BatterySettings = BatterySettings()
+    link: dict[str, Any] = Field(default_factory=dict)
+    modem: dict[str, Any] = Field(default_factory=dict)
+    faults: Faults = Faults()
+    #: Hold the score that selection goes by, in place of following the battery.
+    resource_score: Annotated[float, Field(ge=0, le=1)] | Literal["battery"] = "battery"
+    #: In place of the emulated times.
+    sign_times_s: dict[Protection, Seconds] = Field(default_factory=dict, alias="sign_times")
+    #: How many signatures of each algorithm are emulated.
+    signatures: int = Field(default=48, ge=2, le=2000)
+    #: How many nodes, each with its own parts, the interval comes from.
+    nodes: int = Field(default=1000, ge=1, le=100_000)
+    horizon_s: Annotated[float, quantity(_LONG_SECONDS, "a duration")] = Field(
+        default=100 * YEAR_S, alias="horizon", ge=60, le=100 * YEAR_S
+    )
+
+    @model_validator(mode="after")
+    def _is_modelled(self) -> Self:
+        if self.settings.role != "publisher":
+            raise ValueError("only a publisher is simulated; emulate a subscriber with `pqrig run`")
+        if self.settings.keys.rotate_every_ns:
+            raise ValueError("key rotation is not simulated; remove settings.keys.rotate_every")
+        if self.settings.workload.model_fields_set:
+            raise ValueError("settings.workload has no effect here; set workload.rate and the like")
+        return self

@@ -1,0 +1,180 @@
+"""From a set-up and its costs to a lifetime: replay, run the battery down, and add up."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from pqrig.energy.figures import Values
+from pqrig.energy.hardware import Hardware
+from pqrig.energy.quantities import DAY_S
+from pqrig.energy.states import State
+from pqrig.errors import InputError
+from pqrig.node.algorithms import PROTECTIONS
+from pqrig.seeds import derive_seed
+from pqrig.sim.choice import Choices, chooser
+from pqrig.sim.costs import Costs
+from pqrig.sim.discharge import CELLS, CHARGES, Discharge, discharge
+from pqrig.sim.result import EndsBy, Lifetime
+from pqrig.sim.setup import Setup
+from pqrig.sim.stretches import every_event, typical_tally
+from pqrig.sim.tally import Tally
+
+_INTERVAL = (0.05, 0.95)
+_NODES_AT_ONCE = 10_000
+_MOST_EVENT_MESSAGES = 20_000_000
+_PLOTTED_POINTS = 400
+
+#: The cells of charge in which the node behaves alike, and what it does there.
+Band = tuple[np.ndarray, Tally]
+
+
+def simulate(setup: Setup, costs: Costs, seed: int = 0, *, exact: bool = False) -> Lifetime:
+    """With `exact`, every event is simulated; otherwise a typical stretch stands for the rest."""
+    choose = chooser(setup, costs.memory)
+    bands = _bands(setup, costs, choose, seed)
+    course = _discharge(setup, setup.hardware, costs, bands, {})
+    interval_s = _interval_s(setup, costs, bands, float(course.lifetime_s[0]), seed)
+    if exact:
+        if (
+            count := course.lifetime_s[0] * 1e9 / setup.workload.interval_ns
+        ) > _MOST_EVENT_MESSAGES:
+            raise InputError(f"{count:,.0f} messages are too many to simulate singly; set horizon")
+        tallies, course = every_event(setup, costs, choose, course, seed)
+        lived = [(np.arange(CELLS) == i, tally) for i, tally in enumerate(tallies) if tally.seconds]
+        bands = lived or bands
+    lifetime_s = float(course.lifetime_s[0])
+    # A node that fails at once is described as it would have run.
+    weights_s = course.seconds_in_cell if lifetime_s else 1.0 * (CHARGES[-1] == CHARGES)
+    whole = Tally.mixed((tally, float(weights_s[cells].sum())) for cells, tally in bands)
+    by_activity_j, by_state_j, mean_a = _daily_energy(setup.hardware, costs, bands, weights_s)
+    signatures = sum(whole.signatures.values())
+    time_s, charge = course.course[:, _evenly(course.course.shape[1])]
+    return Lifetime(
+        workload=setup.workload.name,
+        policy=setup.policy,
+        assumptions=setup.assumptions,
+        battery=setup.hardware.describe(),
+        duty_cycle=costs.peak and setup.node.power.duty_cycle,
+        messages_per_day=setup.workload.messages_per_day,
+        seed=seed,
+        method="every-event" if exact else "skip-ahead",
+        firmware=costs.firmware,
+        lifetime_days=lifetime_s / DAY_S,
+        interval_days=(
+            min(interval_s[0], lifetime_s) / DAY_S,
+            max(interval_s[1], lifetime_s) / DAY_S,
+        ),
+        nodes=setup.settings.nodes,
+        ends_by=_ends_by(setup, course),
+        charge_left=float(charge[-1]),
+        energy_per_day_j=sum(by_state_j.values()),
+        mean_current_a=mean_a,
+        by_activity_j_per_day=by_activity_j,
+        by_state_j_per_day=by_state_j,
+        mean_sign_ms=1e3 * whole.signing_s / signatures if signatures else 0.0,
+        level_shares={
+            name: whole.signatures[name] / signatures
+            for name in PROTECTIONS
+            if name in whole.signatures
+        },
+        latency_ms=whole.latency_ms(),
+        dropped_share=whole.dropped / whole.messages if whole.messages else 0.0,
+        discharge={"days": (time_s / DAY_S).tolist(), "charge": charge.tolist()},
+    )
+
+
+def _bands(setup: Setup, costs: Costs, choose: Callable[[float], Choices], seed: int) -> list[Band]:
+    by_cell = [choose(charge) for charge in CHARGES.tolist()]
+    distinct = {tuple(choices.values()): choices for choices in by_cell}.values()
+    return [
+        (
+            np.array([each == choices for each in by_cell]),
+            typical_tally(setup, costs, choices, seed),
+        )
+        for choices in distinct
+    ]
+
+
+def _discharge(
+    setup: Setup, hardware: Hardware, costs: Costs, bands: list[Band], factors: Mapping[str, Values]
+) -> Discharge:
+    """`factors` stretch the time that each activity takes."""
+    loads = []
+    for cells, tally in bands:
+        shares: dict[State, Values] = defaultdict(float)
+        for activity, dwell in costs.dwell_by_activity(tally.seconds).items():
+            for state, seconds in dwell.items():
+                shares[state] = shares[state] + seconds / tally.duration_s * factors.get(
+                    activity, 1
+                )
+        loads.append((cells, shares))
+    return discharge(hardware, loads, costs.peak, setup.settings.horizon_s)
+
+
+def _interval_s(
+    setup: Setup, costs: Costs, bands: list[Band], lifetime_s: float, seed: int
+) -> list[float]:
+    """Nodes differ in their parts, their networks and how many messages chance brings them."""
+    if setup.settings.nodes == 1:
+        return [lifetime_s, lifetime_s]
+    messages = max(lifetime_s * 1e9 / setup.workload.interval_ns, 1.0)
+    lifetimes_s = []
+    for first in range(0, setup.settings.nodes, _NODES_AT_ONCE):
+        nodes = min(_NODES_AT_ONCE, setup.settings.nodes - first)
+        stream = derive_seed(seed, "nodes", str(first))
+        hardware, rng = setup.hardware.varied(nodes, stream), np.random.default_rng(stream)
+        traffic = rng.lognormal(0, math.sqrt(setup.workload.dispersion / messages), (nodes, 1))
+        join_time = hardware.loads.modem.join_time
+        joining = hardware.loads.variation.value(join_time) / join_time.value if join_time else 1
+        factors = {
+            "signing": traffic * rng.lognormal(0, costs.signing_error(), (nodes, 1)),
+            "joining": traffic * joining,
+            "sending": traffic,
+            "waking": traffic,
+        }
+        lifetimes_s.append(_discharge(setup, hardware, costs, bands, factors).lifetime_s)
+    return [float(each) for each in np.quantile(np.concatenate(lifetimes_s), _INTERVAL)]
+
+
+def _daily_energy(
+    hardware: Hardware, costs: Costs, bands: list[Band], seconds_in_cell: np.ndarray
+) -> tuple[dict[str, float], dict[str, float], float]:
+    """Return joules a day by activity and by state, largest first, and the mean current."""
+    by_activity: dict[str, float] = defaultdict(float)
+    by_state: dict[str, float] = defaultdict(float)
+    weights, volts = seconds_in_cell / seconds_in_cell.sum(), hardware.open_circuit_v(CHARGES)
+    mean_a = 0.0
+
+    def add(activity: str, state: str, current_a: Values, share: np.ndarray) -> None:
+        nonlocal mean_a
+        if energy_j := float(np.sum(current_a * volts * share)) * DAY_S:
+            by_activity[activity] += energy_j
+            by_state[state] += energy_j
+            mean_a += float(np.sum(current_a * share))
+
+    for name, current_a in hardware.overheads_a().items():
+        add(name, name, current_a, weights)
+    for cells, tally in bands:
+        for activity, dwell in costs.dwell_by_activity(tally.seconds).items():
+            for state, seconds in dwell.items():
+                for name, current_a in zip(
+                    state.names, hardware.state_a(state, CHARGES), strict=True
+                ):
+                    add(activity, name, current_a, weights * cells * seconds / tally.duration_s)
+    return _largest_first(by_activity), _largest_first(by_state), mean_a
+
+
+def _ends_by(setup: Setup, course: Discharge) -> EndsBy:
+    if course.lifetime_s[0] >= setup.settings.horizon_s:
+        return "horizon"
+    return "brown-out" if course.end_charge[0] > 0 else "empty"
+
+
+def _largest_first(amounts: dict[str, float]) -> dict[str, float]:
+    return dict(sorted(amounts.items(), key=lambda item: -item[1]))
+
+
+def _evenly(count: int) -> np.ndarray:
+    return np.unique(np.linspace(0, count - 1, _PLOTTED_POINTS).round().astype(int))

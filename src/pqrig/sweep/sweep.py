@@ -1,0 +1,87 @@
+"""Runs the points that a folder does not hold yet, and writes the table and the plots."""
+
+import contextlib
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pqrig.documents import FORMAT
+from pqrig.errors import InputError
+from pqrig.files import check_writable, read_json, write_atomically
+from pqrig.sweep.grid import Point
+from pqrig.sweep.plots import write_plots
+from pqrig.sweep.tasks import HEADLINES, Outcome, evaluate, fingerprints
+from pqrig.sweep.workers import on_dask, on_local_cores
+from pqrig.text import format_csv
+
+TABLE_FILE = "results.csv"
+
+
+@dataclass(frozen=True)
+class SweepResult:
+    """A row has the varied keys, `seed`, each figure, and `error` if its point failed."""
+
+    keys: list[str]
+    rows: list[dict[str, Any]]
+    resumed: int
+    plots: list[str]
+    #: The highest exit status of a point.
+    exit_status: int
+
+
+def run_sweep(
+    points: Sequence[Point],
+    out: Path,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[int, Point], None] = lambda done, point: None,
+) -> SweepResult:
+    """Check every point, then run them. Each is saved as it ends, so a sweep can resume."""
+    check_writable(out)
+    paths = [out / "points" / f"{fingerprint}.json" for fingerprint in fingerprints(points)]
+    outcomes = {index: saved for index, path in enumerate(paths) if (saved := _saved(path))}
+    resumed = len(outcomes)
+    missing = [index for index in range(len(points)) if index not in outcomes]
+    todo = [points[index] for index in missing]
+    if scheduler and todo:
+        finishing = on_dask(evaluate, todo, scheduler)
+    else:
+        finishing = on_local_cores(evaluate, todo, workers)
+    with contextlib.closing(finishing):
+        for position, outcome in finishing:
+            index = missing[position]
+            if not outcome.error:
+                document = {"format": FORMAT, "figures": outcome.figures}
+                write_atomically(paths[index], json.dumps(document))
+            outcomes[index] = outcome
+            progress(len(outcomes), points[index])
+
+    rows = [_row(point, outcomes[index]) for index, point in enumerate(points)]
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    cells = ([row.get(column) for column in columns] for row in rows)
+    write_atomically(out / TABLE_FILE, format_csv([columns, *cells]))
+    keys = list(points[0].varied)
+    plots = write_plots(out, rows, keys or ["seed"], HEADLINES[points[0].kind])
+    status = max(outcome.exit_status for outcome in outcomes.values())
+    return SweepResult(keys, rows, resumed, plots, status)
+
+
+def _saved(path: Path) -> Outcome | None:
+    """A point that cannot be read is run again."""
+    with contextlib.suppress(InputError, KeyError, TypeError, ValueError):
+        document = read_json(path)
+        if document["format"] == FORMAT:
+            return Outcome(dict(document["figures"]))
+    return None
+
+
+def _row(point: Point, outcome: Outcome) -> dict[str, Any]:
+    varied = {
+        key: value if isinstance(value, str | int | float) else json.dumps(value, default=str)
+        for key, value in point.varied.items()
+    }
+    row = {**varied, "seed": point.seed, **outcome.figures} | varied
+    return row | {"error": outcome.error} if outcome.error else row
