@@ -73,5 +73,8 @@ int main(void)
     measure("sign", sign);
     print("signature", signature, PROBED_SCHEME.signature_bytes);
     measure("verify", verify);
+    signature[0] ^= 1;
+    if (!verify())
+        print("refuses_forgery", NULL, 0);
     board_reset();
 }

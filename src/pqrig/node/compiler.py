@@ -1,8 +1,10 @@
 """Compiles and links C and assembly for the board or the host, caching each object."""
 
+import contextvars
 import functools
+import hashlib
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,12 +53,13 @@ def host_target(*flags: str) -> Target:
 
 
 def compile_objects(target: Target, components: Iterable[Component]) -> list[Path]:
-    jobs = [
-        _Job(target, component, source) for component in components for source in component.sources
-    ]
+    headers_in = functools.cache(_digest_of_headers)
+    jobs = [_Job(target, part, path, headers_in) for part in components for path in part.sources]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         try:
-            return list(pool.map(_Job.run, jobs))
+            # Each in a copy of this context, which says whether building is allowed.
+            futures = [pool.submit(contextvars.copy_context().run, job.run) for job in jobs]
+            return [future.result() for future in futures]
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -94,6 +97,7 @@ class _Job:
     target: Target
     component: Component
     source: Path
+    headers_in: Callable[[Path], bytes]
 
     @functools.cached_property
     def options(self) -> list[str]:
@@ -104,8 +108,7 @@ class _Job:
     def inputs(self) -> list[Input]:
         inputs: list[Input] = [version(self.target.compiler), *self.options, self.source]
         for folder in (self.source.parent, *self.component.includes):
-            headers = sorted(p for p in folder.iterdir() if p.suffix in (".h", ".def", ".inc"))
-            inputs += headers if _is_ours(folder) else [folder]
+            inputs.append(self.headers_in(folder) if _is_ours(folder) else folder)
         return inputs
 
     def run(self) -> Path:
@@ -122,6 +125,14 @@ class _Job:
             [self.target.compiler, *self.options, *paths, "-c", self.source, "-o", output],
             cwd=resource(""),
         )
+
+
+def _digest_of_headers(folder: Path) -> bytes:
+    digest = hashlib.sha256()
+    for path in sorted(folder.iterdir()):
+        if path.suffix in (".h", ".def", ".inc"):
+            digest.update(os.fsencode(path.name) + hashlib.sha256(path.read_bytes()).digest())
+    return digest.digest()
 
 
 @functools.cache

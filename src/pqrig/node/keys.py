@@ -2,6 +2,7 @@
 
 import hmac
 import secrets
+import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -70,6 +71,8 @@ class DeviceKeys:
     #: Whoever knows the run's seed has these keys.
     test_keys: bool
     key_id: int = FIRST_KEY_ID
+    #: When they were made, as Unix time; 0 if unknown.
+    active_from_s: int = 0
 
     def __post_init__(self) -> None:
         if not DEVICE_ID.fullmatch(self.device):
@@ -85,7 +88,8 @@ class DeviceKeys:
     @classmethod
     def generate(cls, device: str, key_id: int = FIRST_KEY_ID) -> Self:
         seeds = {name: secrets.token_bytes(_SEED_BYTES) for name in ALGORITHMS}
-        return cls(device, seeds, secrets.token_bytes(_SEED_BYTES), False, key_id)
+        entropy = secrets.token_bytes(_SEED_BYTES)
+        return cls(device, seeds, entropy, False, key_id, int(time.time()))
 
     def verifying_key(self, algorithm: AlgorithmName) -> VerifyingKey:
         material = self.seeds[algorithm]
@@ -94,7 +98,7 @@ class DeviceKeys:
             material = point.x.to_bytes(32) + point.y.to_bytes(32)
         elif algorithm != "hmac-sha256":
             material = _ML_DSA_PRIVATE[algorithm](material).public_key().public_bytes_raw()
-        return VerifyingKey(self.device, algorithm, self.key_id, material)
+        return VerifyingKey(self.device, algorithm, self.key_id, material, self.active_from_s)
 
     def verifying_keys(self) -> list[VerifyingKey]:
         return [self.verifying_key(algorithm) for algorithm in self.seeds]

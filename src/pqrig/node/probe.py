@@ -14,7 +14,7 @@ from pqrig.toolchain.programs import qemu
 #: What firmware/libraries/probe.c uses as the seed and as the message.
 PROBE_INPUT = b"\x01" + bytes(31)
 _MEMORY = ("flash_origin=0", "ram_bytes=0x200000")
-_TIMEOUT_S = 60
+_TIMEOUT_S = 30
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Probe:
     public_key: bytes
     secret_key: bytes
     signature: bytes
+    refuses_forgery: bool
 
 
 def scheme_symbol(algorithm: AlgorithmName) -> str:
@@ -47,7 +48,10 @@ def probe_scheme(target: Target, algorithm: AlgorithmName, objects: Sequence[Pat
             for name in ("keypair", "sign", "verify")
             if name in printed
         },
-        *(printed.get(name, b"") for name in ("public_key", "secret_key", "signature")),
+        public_key=printed.get("public_key", b""),
+        secret_key=printed.get("secret_key", b""),
+        signature=printed.get("signature", b""),
+        refuses_forgery="refuses_forgery" in printed,
     )
 
 

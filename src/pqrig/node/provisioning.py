@@ -3,6 +3,7 @@
 import ctypes
 import functools
 from collections.abc import Iterable
+from pathlib import Path
 
 from pqrig.errors import RigError
 from pqrig.node.algorithms import ALGORITHMS, LEVELS, AlgorithmName
@@ -30,12 +31,13 @@ def provision(
     )
     # A device that makes its own key pairs still needs the MAC key, which is shared.
     names = [n for n in ALGORITHMS if settings.keys.source == "provisioned" or n == "hmac-sha256"]
-    pairs = [(name, *_key_pair(keys, name)) for name in names]
-    flash[KEY_SLOT_ADDRESSES[0]] = encode_key_slot(keys.key_id, pairs)
+    pairs = [(name, *expanded_key_pair(keys, name)) for name in names]
+    flash[KEY_SLOT_ADDRESSES[0]] = encode_key_slot(keys.key_id, keys.active_from_s, pairs)
     return dict(sorted(flash.items()))
 
 
-def _key_pair(keys: DeviceKeys, name: AlgorithmName) -> tuple[bytes, bytes]:
+def expanded_key_pair(keys: DeviceKeys, name: AlgorithmName) -> tuple[bytes, bytes]:
+    """Return the secret and the public key as the firmware holds them."""
     expected_public_key = keys.verifying_key(name).material
     if name not in LEVELS:
         return keys.seeds[name], expected_public_key
@@ -49,7 +51,11 @@ def _key_pair(keys: DeviceKeys, name: AlgorithmName) -> tuple[bytes, bytes]:
     return secret_key.raw, public_key.raw
 
 
+def host_crypto_library() -> Path:
+    target = host_target()
+    return link("crypto.so", target, crypto(target), flags=["-shared"])
+
+
 @functools.cache
 def _host_crypto() -> ctypes.CDLL:
-    target = host_target()
-    return ctypes.CDLL(str(link("crypto.so", target, crypto(target), flags=["-shared"])))
+    return ctypes.CDLL(str(host_crypto_library()))

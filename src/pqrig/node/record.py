@@ -63,9 +63,11 @@ def encode_record(
     return record
 
 
-def encode_key_slot(key_id: int, pairs: Iterable[tuple[AlgorithmName, bytes, bytes]]) -> bytes:
-    """Frame a set of (algorithm, secret key, public key) that is active from the start."""
-    entries = [(_SLOT_HEADER_TAG, struct.pack(">HI", key_id, 0))]
+def encode_key_slot(
+    key_id: int, active_from_s: int, pairs: Iterable[tuple[AlgorithmName, bytes, bytes]]
+) -> bytes:
+    """Frame a set of (algorithm, secret key, public key)."""
+    entries = [(_SLOT_HEADER_TAG, struct.pack(">HI", key_id, active_from_s))]
     for name, secret_key, public_key in pairs:
         wire_id = bytes([ALGORITHMS[name].wire_id])
         entries.append((_SLOT_KEY_PAIR_TAG, wire_id + secret_key + public_key))

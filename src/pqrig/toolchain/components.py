@@ -9,6 +9,8 @@ from typing import Literal
 from pqrig.engines.qemu.build import plugin as qemu_plugin
 from pqrig.engines.renode.build import models_assembly
 from pqrig.errors import PqrigError
+from pqrig.node.firmware import reference_image
+from pqrig.node.provisioning import host_crypto_library
 from pqrig.processes import Command, run_tool
 from pqrig.toolchain import programs
 from pqrig.toolchain.cache import NotSetUpError, look_only
@@ -49,6 +51,8 @@ def components() -> list[Component]:
             for name, pin in pins()["crates"].items()
         ),
         Component("cycle model and board", models_assembly),
+        Component("reference firmware", lambda: reference_image().path),
+        Component("key expansion for the host", host_crypto_library),
     ]
 
 

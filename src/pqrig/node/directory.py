@@ -1,0 +1,166 @@
+"""A folder of keys: `public/DEVICE.json` for subscribers, and `private/DEVICE.json`."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, PlainSerializer, model_validator
+
+from pqrig.documents import Table, validate
+from pqrig.errors import InputError
+from pqrig.events.node import PublicKeyExported
+from pqrig.files import read_json, read_text, write_atomically
+from pqrig.node.algorithms import ALGORITHMS, AlgorithmName
+from pqrig.node.console import parse_console_line
+from pqrig.node.keys import DeviceKeys, VerifyingKey
+from pqrig.node.topics import DEVICE_ID
+
+_MAX_LOG_BYTES = 16 * 1024 * 1024
+
+
+def _from_hex(value: object) -> object:
+    try:
+        return bytes.fromhex(value) if isinstance(value, str) else value
+    except ValueError:
+        raise ValueError("must be hexadecimal") from None
+
+
+_Hex = Annotated[bytes, BeforeValidator(_from_hex), PlainSerializer(bytes.hex)]
+_Seed = Annotated[_Hex, Field(min_length=32, max_length=32)]
+_KeyId = Annotated[int, Field(ge=0, le=65535)]
+_UnixTime = Annotated[int, Field(ge=0, lt=2**32)]
+
+
+class _PublicKey(Table):
+    algorithm: AlgorithmName
+    key_id: _KeyId
+    active_from_s: _UnixTime = 0
+    key: _Hex
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.algorithm == "hmac-sha256":
+            raise ValueError("the MAC's key is secret; remove it from this file")
+        expected = ALGORITHMS[self.algorithm].verifying_key_bytes
+        if len(self.key) != expected:
+            raise ValueError(f"an {self.algorithm} key has {expected} bytes, not {len(self.key)}")
+        return self
+
+
+class _DeviceFile(Table):
+    format: Literal[1]
+    device: str = Field(pattern=f"^{DEVICE_ID.pattern}$")
+    #: Whoever knows the seed has these keys.
+    test_keys: bool
+
+
+class _PublicFile(_DeviceFile):
+    keys: list[_PublicKey]
+
+
+class _PrivateFile(_DeviceFile):
+    key_id: _KeyId
+    active_from_s: _UnixTime
+    entropy: _Seed
+    seeds: dict[AlgorithmName, _Seed]
+
+
+def load_public_keys(folder: Path) -> list[VerifyingKey]:
+    """Return every key in a `public` folder, for a `Verifier`."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder; give the `public` folder of pqrig provision")
+    files = [_read_public(path) for path in sorted(folder.glob("*.json"))]
+    return [key for file in files for key in _keys_in(file)]
+
+
+class KeyFolder:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def public_path(self, device: str) -> Path:
+        return self.root / "public" / f"{device}.json"
+
+    def private_path(self, device: str) -> Path:
+        return self.root / "private" / f"{device}.json"
+
+    def devices(self) -> list[str]:
+        """Return the devices that have public keys."""
+        return sorted(path.stem for path in (self.root / "public").glob("[!.]*.json"))
+
+    def public_keys(self, device: str) -> list[VerifyingKey]:
+        path = self.public_path(device)
+        return _keys_in(_read_public(path)) if path.exists() else []
+
+    def has_test_keys(self, device: str) -> bool:
+        return _read_public(self.public_path(device)).test_keys
+
+    def add_public_keys(self, device: str, keys: Iterable[VerifyingKey], test_keys: bool) -> None:
+        """Keep the device's other versions, which its messages may still use."""
+        versions = {(key.key_id, key.algorithm): key for key in (*self.public_keys(device), *keys)}
+        entries = [
+            _PublicKey(
+                algorithm=name, key_id=key_id, active_from_s=key.active_from_s, key=key.material
+            )
+            for (key_id, name), key in sorted(versions.items())
+            if name != "hmac-sha256"
+        ]
+        file = _PublicFile(format=1, device=device, test_keys=test_keys, keys=entries)
+        write_atomically(self.public_path(device), _as_json(file))
+
+    def private_keys(self, device: str) -> DeviceKeys | None:
+        path = self.private_path(device)
+        if not path.exists():
+            return None
+        file = validate(_PrivateFile, read_json(path), path)
+        _check_name(path, file)
+        return DeviceKeys(**{name: value for name, value in file if name != "format"})
+
+    def save_private_keys(self, keys: DeviceKeys) -> None:
+        path = self.private_path(keys.device)
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_atomically(path, _as_json(_PrivateFile(format=1, **vars(keys))), private=True)
+
+
+def exported_keys(log: Path) -> list[VerifyingKey]:
+    """Return the public keys that devices printed, from a saved console."""
+    keys = []
+    for number, line in enumerate(read_text(log, max_bytes=_MAX_LOG_BYTES).split("\n"), start=1):
+        # A terminal may have put a time in front.
+        _, word, rest = line.partition("public_key device=")
+        if not word:
+            continue
+        event = parse_console_line(word + rest, 0, "")
+        if not isinstance(event, PublicKeyExported) or not DEVICE_ID.fullmatch(event.device):
+            raise InputError(f"{log}:{number}: this key is cut short; save the console again")
+        fields = {"algorithm": event.algorithm, "key_id": event.key_id, "key": event.key}
+        key = validate(_PublicKey, fields, f"{log}:{number}")
+        keys.append(VerifyingKey(event.device, key.algorithm, key.key_id, key.key))
+    if not keys:
+        raise InputError(
+            f"{log}: no public_key line; save the console from power-on, of a node with "
+            'keys.source = "device"'
+        )
+    return keys
+
+
+def _read_public(path: Path) -> _PublicFile:
+    file = validate(_PublicFile, read_json(path), path)
+    _check_name(path, file)
+    return file
+
+
+def _check_name(path: Path, file: _DeviceFile) -> None:
+    if file.device != path.stem:
+        raise InputError(f"{path}: holds the keys of {file.device}; name it {file.device}.json")
+
+
+def _keys_in(file: _PublicFile) -> list[VerifyingKey]:
+    return [
+        VerifyingKey(file.device, key.algorithm, key.key_id, key.key, key.active_from_s)
+        for key in file.keys
+    ]
+
+
+def _as_json(file: Table) -> str:
+    return json.dumps(file.model_dump(), indent=2) + "\n"
