@@ -15,7 +15,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig;
 /// </summary>
 public sealed partial class Chip : IPeripheral, ILinkTarget
 {
-    public Chip(IMachine machine, TimedCortexM cpu)
+    public Chip(IMachine machine, TimedCortexM cpu, SystemControl nvic)
     {
         Bus = machine.SystemBus;
         Cpu = cpu;
@@ -28,6 +28,7 @@ public sealed partial class Chip : IPeripheral, ILinkTarget
         cpu.ResetRequested += () => ResetChip(ResetCause.Software);
         cpu.DeepSleepEntered += EnterDeepSleep;
         cpu.LongRunMarked += () => ReportState(always: true);
+        new Stm32f407(this, nvic).AddPeripherals();
     }
 
     public void Reset() => Cpu.Defer(() => Rcc.Update());

@@ -23,7 +23,7 @@ public sealed partial class FlashInterface
             128 => [2000, 1300, 1000, 875],
             _ => [16_000, 11_000, 8000, 6900],
         };
-        return new(msByWidth[control.Field(8, 2)] * 1_000_000, whole => Change(flash, firstKb * 1024, sizeKb * 1024, whole, (_, _) => 0xFF));
+        return new(msByWidth[control.Field(8, 2)] * 1_000_000, whole => Change(MainMemory, firstKb * 1024, sizeKb * 1024, whole, (_, _) => 0xFF));
     }
 
     /// <summary>Lifting read protection erases everything that it protected.</summary>

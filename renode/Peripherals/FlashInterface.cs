@@ -8,9 +8,8 @@ namespace Antmicro.Renode.Peripherals.Pqrig;
 /// <summary>The flash interface's registers and locks (RM0090, chapter 3).</summary>
 public sealed partial class FlashInterface : ChipPeripheral, ILinkTarget
 {
-    public FlashInterface(Chip chip, Flash flash, SystemMemory systemMemory) : base(chip, "FLASH")
+    public FlashInterface(Chip chip, SystemMemory systemMemory) : base(chip, "FLASH")
     {
-        this.flash = flash;
         this.systemMemory = systemMemory;
         finished = chip.Cpu.Time.CreateAlarm(Finish);
         powerFails = chip.Cpu.Time.CreateAlarm(() => chip.CutPower(outageNs));
@@ -83,7 +82,7 @@ public sealed partial class FlashInterface : ChipPeripheral, ILinkTarget
         }
         else
         {
-            Begin(Programme(inOtp ? systemMemory : flash, address - (inOtp ? SystemMemory.Start : Flash.Start), data));
+            Begin(Programme(inOtp ? systemMemory : MainMemory, address - (inOtp ? SystemMemory.Start : Flash.Start), data));
         }
     }
 
@@ -96,6 +95,8 @@ public sealed partial class FlashInterface : ChipPeripheral, ILinkTarget
         Chip.Cpu.SetFlashAccess(access.Value);
         Update();
     }
+
+    private Flash MainMemory => (Flash)Chip.Bus.WhatPeripheralIsAt(Flash.Start);
 
     private int WidthBytes => 1 << (int)control.Field(8, 2);
 
@@ -185,7 +186,6 @@ public sealed partial class FlashInterface : ChipPeripheral, ILinkTarget
     private const uint Programming = 1, SectorErase = 1u << 1, MassErase = 1u << 2, StartErase = 1u << 16;
     private const uint EndInterrupt = 1u << 24, ErrorInterrupt = 1u << 25, Locked = 1u << 31, OptionsLocked = 1;
 
-    private readonly Flash flash;
     private readonly SystemMemory systemMemory;
     private readonly Register access, status, control, optionControl;
     private int keysSeen, optionKeysSeen;
