@@ -82,7 +82,8 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             Reset();
             foreach(var peripheral in machine.GetPeripheralsOfType<IPeripheral>().Distinct())
             {
-                if(peripheral != this && peripheral != machine.SystemBus)
+                // Devices on a serial bus are outside the chip.
+                if(peripheral != this && peripheral != machine.SystemBus && peripheral is not (I2C.II2CPeripheral or SPI.ISPIPeripheral))
                 {
                     peripheral.Reset();
                 }
@@ -171,6 +172,9 @@ namespace Antmicro.Renode.Peripherals.Pqrig
 
         internal bool SleepIsDeep { get; set; }
 
+        // The link's single-step mode. Renode's own needs a running machine.
+        internal bool IsStepping { get; set; }
+
         internal bool IsAsleep => asleep;
 
         // Given an address, a size and whether it is a write; true holds the instruction back.
@@ -210,7 +214,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
                     continue;
                 }
                 var result = Execute(untilNs);
-                if(result == ExecutionResult.StoppedAtBreakpoint || IsSingleStepMode)
+                if(result == ExecutionResult.StoppedAtBreakpoint || IsSingleStepMode || IsStepping)
                 {
                     return result;
                 }
@@ -232,7 +236,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             Timing.BeginRun(Time.CycleAt(untilNs));
             // The model ends the run at a block boundary. A limit on instructions would cut blocks,
             // and the counts would then depend on where the steps fall.
-            var result = base.ExecuteInstructions(IsSingleStepMode ? 1u : int.MaxValue, out _);
+            var result = base.ExecuteInstructions(IsSingleStepMode || IsStepping ? 1u : int.MaxValue, out _);
             Timing.Settle();
             bus.FinishRun();
             earlierActiveNs = ActiveNs;

@@ -27,6 +27,9 @@ public sealed partial class Inspector
             case "resume":
                 Resume((bool)arguments["step"]!, arguments["breakpoints"]!.AsArray(), arguments["watchpoints"]!.AsArray());
                 return null;
+            case "release":
+                haltsOnFault = null;
+                return null;
             case "halt_reason":
                 return HaltReason();
             case "boot":
@@ -92,7 +95,7 @@ public sealed partial class Inspector
         WatchedPages.ForEach(page => cpu.SetPageAccessViaIo(page));
         cpu.AccessTrap = watchpoints.Count > 0 ? HitsWatchpoint : null;
 
-        cpu.ExecutionMode = step ? ExecutionMode.SingleStep : ExecutionMode.Continuous;
+        cpu.IsStepping = step;
         (halt, instructionsAtResume) = (null, cpu.Timing.Instructions);
         haltsOnFault = () => Halt(new JsonObject { ["reason"] = "fault" });
     }
@@ -120,7 +123,7 @@ public sealed partial class Inspector
     private JsonNode? HaltReason()
     {
         var atBreakpoint = breakpoints.Contains(cpu.Translator.Pc) && !cpu.IsAsleep && !cpu.Held;
-        var stepped = cpu.ExecutionMode == ExecutionMode.SingleStep && cpu.Timing.Instructions != instructionsAtResume;
+        var stepped = cpu.IsStepping && cpu.Timing.Instructions != instructionsAtResume;
         return halt?.DeepClone() ?? (atBreakpoint || stepped ? new JsonObject { ["reason"] = "trap" } : null);
     }
 

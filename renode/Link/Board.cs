@@ -19,8 +19,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
         {
             machine = new Machine(createLocalTimeSource: true);
             EmulationManager.Instance.CurrentEmulation.AddMachine(machine, $"board{spec["id"]}");
-            var resolver = new PlatformDescriptionMachineExtensions.UsingResolver(Array.Empty<string>());
-            new CreationDriver(machine, resolver, new NoScripts()).ProcessDescription((string)spec["platform"]);
+            NewDriver().ProcessDescription((string)spec["platform"]);
             cpu = machine.SystemBus.GetCPUs().OfType<TimedCortexM>().Single();
             cpu.Seed = (ulong)spec["seed"];
             cpu.Report.Listen(Texts(spec["uarts"]), Texts(spec["quiet_uarts"]), (ulong)spec["reaction_ns"]);
@@ -63,6 +62,11 @@ namespace Antmicro.Renode.Peripherals.Pqrig
 
         private static IEnumerable<string> Texts(JsonNode list) => list.AsArray().Select(item => (string)item);
 
+        private CreationDriver NewDriver()
+        {
+            return new CreationDriver(machine, new PlatformDescriptionMachineExtensions.UsingResolver(Array.Empty<string>()), new NoScripts());
+        }
+
         private JsonNode Handle(string command, JsonObject arguments)
         {
             switch(command)
@@ -72,6 +76,9 @@ namespace Antmicro.Renode.Peripherals.Pqrig
                 return null;
             case "read":
                 return Convert.ToBase64String(machine.SystemBus.ReadBytes((ulong)arguments["address"], (int)arguments["size_bytes"], context: cpu));
+            case "extend":
+                NewDriver().ProcessDescription((string)arguments["platform"]);
+                return null;
             case "power_on":
                 cpu.ResetSystem();
                 return null;

@@ -134,6 +134,8 @@ public sealed partial class Chip
     private void PowerDown()
     {
         Cpu.ResetSystem();
+        // The monitor shares the chip's supply, but not its reset.
+        Bus.Machine.GetPeripheralsOfType<Ina219>().ToList().ForEach(monitor => monitor.Reset());
         if (!Analog.HasBackupBattery)
         {
             Rcc.ResetBackupDomain();

@@ -19,7 +19,6 @@ public sealed partial class Chip : IPeripheral, ILinkTarget
     {
         Bus = machine.SystemBus;
         Cpu = cpu;
-        Analog = new AnalogInputs(cpu);
         MemoryMap = new MemoryMap(cpu);
         wakeUp = cpu.Time.CreateAlarm(FinishWaking);
         powerReturns = cpu.Time.CreateAlarm(() => cpu.Defer(RestorePower));
@@ -32,6 +31,13 @@ public sealed partial class Chip : IPeripheral, ILinkTarget
     }
 
     public void Reset() => Cpu.Defer(() => Rcc.Update());
+
+    /// <summary>Also for Renode's monitor: chip SetAnalog "PA1" 1.2</summary>
+    public void SetAnalog(string input, double value)
+    {
+        Analog.Set(input, value);
+        Find<Pwr>().CompareSupply();
+    }
 
     public JsonNode? Handle(string command, JsonObject arguments)
     {
@@ -49,8 +55,7 @@ public sealed partial class Chip : IPeripheral, ILinkTarget
             case "read_pin":
                 return Pin((string)arguments["pin"]!).Level;
             case "set_analog":
-                Analog.Set((string)arguments["input"]!, arguments["samples"]!.AsArray());
-                Find<Pwr>().CompareSupply();
+                SetAnalog((string)arguments["input"]!, (double)arguments["value"]!);
                 break;
             case "set_power":
                 SetPower((bool)arguments["on"]!);
@@ -68,7 +73,7 @@ public sealed partial class Chip : IPeripheral, ILinkTarget
 
     internal IBusController Bus { get; }
 
-    internal AnalogInputs Analog { get; }
+    internal AnalogInputs Analog { get; } = new();
 
     internal MemoryMap MemoryMap { get; }
 
@@ -89,7 +94,7 @@ public sealed partial class Chip : IPeripheral, ILinkTarget
     internal T Find<T>() where T : ChipPeripheral => (T)byType.GetValueOrDefault(typeof(T))!;
 
     internal Pin Pin(string name) =>
-        pins.GetValueOrDefault(name) ?? throw new RecoverableException($"there is no pin {name}; name one from PA0 to PI11");
+        pins.GetValueOrDefault(name) ?? throw new RecoverableException($"there is no pin {name}; name one from PA0 to PI15");
 
     internal void Add(Pin pin) => pins.Add(pin.Name, pin);
 

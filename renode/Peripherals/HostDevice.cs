@@ -13,19 +13,28 @@ public sealed class HostDevice(Chip chip, int number) : II2CPeripheral, ISPIPeri
 
     public void Write(byte[] data) => Ask("write", data);
 
-    public byte[] Read(int count = 1) => [.. Enumerable.Range(0, count).Select(_ => (byte)Ask("read")!)];
+    public byte[] Read(int count = 1) => [.. Enumerable.Range(0, count).Select(_ => (byte?)Ask("read") ?? 0xFF)];
 
-    public byte Transmit(byte data) => (byte)Ask("exchange", [data])!;
+    public byte Transmit(byte data) => (byte?)Ask("exchange", [data]) ?? 0xFF;
 
     public void FinishTransmission() => Ask("finish");
 
-    internal bool Acknowledges => (bool)Ask("acknowledges")!;
+    internal bool Acknowledges => (bool?)Ask("acknowledges") ?? false;
 
-    private JsonNode? Ask(string method, byte[]? data = null) => Link.Ask(new JsonObject
+    private JsonNode? Ask(string method, byte[]? data = null)
     {
-        ["device"] = number,
-        ["method"] = method,
-        ["now_ns"] = chip.Cpu.Time.NowNs,
-        ["data"] = Convert.ToHexString(data ?? []),
-    });
+        var answer = Link.Ask(new JsonObject
+        {
+            ["device"] = number,
+            ["method"] = method,
+            ["now_ns"] = chip.Cpu.Time.NowNs,
+            ["data"] = Convert.ToHexString(data ?? []),
+        });
+        if (answer is null)
+        {
+            // The device's code failed, which ends the step.
+            chip.Cpu.Report.NeedsAnswerNow();
+        }
+        return answer;
+    }
 }

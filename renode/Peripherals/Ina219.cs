@@ -9,14 +9,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig;
 /// </summary>
 public sealed class Ina219(Chip chip, double shuntOhms = 0.1) : II2CPeripheral
 {
-    /// <summary>It shares the chip's supply, but not its reset.</summary>
-    public void Reset()
-    {
-        if (chip.Mode == PowerMode.Off)
-        {
-            Configure(SoftwareReset);
-        }
-    }
+    public void Reset() => Configure(SoftwareReset);
 
     public void Write(byte[] data)
     {

@@ -182,6 +182,11 @@ public sealed class Rcc : ChipPeripheral
     {
         interrupts.Value |= interrupts.Field(8, 6) & 1u << flagBit;
         Update();
+        if (flagBit < 2)
+        {
+            // TIM5 may be waiting to capture LSI or LSE.
+            Chip.RewireTriggers();
+        }
     }
 
     private void WriteControl(uint value)

@@ -52,7 +52,9 @@ class Board:
         return b"".join(burst.data for burst in self.bursts[port])
 
     def values(self, name):
-        found = re.findall(rf"^{name}=([0-9a-f]{{8}})\n", self.output().decode(), re.MULTILINE)
+        found = re.findall(
+            rf"^{name}=([0-9a-f]{{8}})\n", self.output().decode("latin-1"), re.MULTILINE
+        )
         return [int(value, 16) for value in found]
 
     def __getitem__(self, name):
@@ -66,6 +68,10 @@ class Board:
         ]
         lines = re.finditer(f"^{name}=".encode(), self.output(), re.MULTILINE)
         return [starts[line.start()] for line in lines]
+
+    def spans_s(self):
+        spans = zip(self.times_ns("start"), self.times_ns("end"), strict=True)
+        return [(end_ns - start_ns) / 1e9 for start_ns, end_ns in spans]
 
     def of_kind(self, kind):
         return [event for event in self.events if event.kind == kind]
@@ -111,9 +117,9 @@ def start(engine, build):
     def start_(case, argument=0, image=None, **spec):
         if case:
             program, function = case.split(".")
-            entry = build(program).symbol(function).address | 1
-            spec["flash_overlays"] = {CHOICE_ADDRESS: struct.pack("<II", entry, argument)}
             image = image or build(program)
+            entry = load_image(image.path).symbol(function).address | 1
+            spec["flash_overlays"] = {CHOICE_ADDRESS: struct.pack("<II", entry, argument)}
         spec.setdefault("name", f"board{next(numbers)}")
         boards.append(Board(engine, MachineSpec(image=image, **spec)))
         return boards[-1]

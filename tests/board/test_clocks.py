@@ -1,16 +1,9 @@
 import pytest
 
 
-def spans_s(board):
-    return [
-        (end - start) / 1e9
-        for start, end in zip(*map(board.times_ns, ("start", "end")), strict=True)
-    ]
-
-
 def test_a_second_of_systick_at_168_mhz_is_a_virtual_second(start):
     board = start("clocks.one_second").finish()
-    assert spans_s(board) == [pytest.approx(1, abs=1e-4)]
+    assert board.spans_s() == [pytest.approx(1, abs=1e-4)]
     state = board.of_kind("mcu_state")[-1]
     assert (state.clock_hz, state.apb1_hz, state.apb2_hz) == (168e6, 42e6, 84e6)
     assert state.peripherals == ("GPIOA", "CCMDATARAM", "USART2")
@@ -18,12 +11,12 @@ def test_a_second_of_systick_at_168_mhz_is_a_virtual_second(start):
 
 
 def test_the_clock_can_change_at_run_time(start):
-    assert spans_s(start("clocks.change_of_clock").finish()) == pytest.approx([0.1, 0.4], abs=1e-3)
+    assert start("clocks.change_of_clock").finish().spans_s() == pytest.approx([0.1, 0.4], abs=1e-3)
 
 
 def test_another_crystal_changes_every_clock(start):
     board = start("clocks.one_second", crystal_hz=12_000_000).finish()
-    assert spans_s(board) == [pytest.approx(8 / 12, abs=1e-4)]
+    assert board.spans_s() == [pytest.approx(8 / 12, abs=1e-4)]
     assert "HCLK is 252 MHz" in board.warnings
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from pqrig.board.settings import BoardSettings
 from pqrig.events.base import Event
 from pqrig.image import Image
 from pqrig.uart import UartBurst
@@ -53,6 +54,10 @@ class MachineSpec:
     #: Renode only: record a function's instructions; count cycles by call path.
     trace: TraceSpec | None = None
     profile: bool = False
+    #: Renode only: sensors, platform files and a flash file.
+    board: BoardSettings = field(default_factory=BoardSettings.model_construct)
+    #: Renode only: wait for GDB on this loopback port before the first step; 0 takes a free one.
+    gdb_port: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -87,7 +87,11 @@ class FirmwareFault(Event):
         return "\n".join(
             [
                 self.cause,
-                *(f"  #{depth} {call}" for depth, call in enumerate(self.backtrace)),
+                *format_backtrace(self.backtrace),
                 *("  " + "  ".join(values[at : at + 4]) for at in range(0, len(values), 4)),
             ]
         )
+
+
+def format_backtrace(backtrace: tuple[str, ...]) -> list[str]:
+    return [f"  #{depth:<2} {call}" for depth, call in enumerate(backtrace)]

@@ -36,6 +36,8 @@ ARM_GCC = SystemProgram(
     "arm-none-eabi-gcc", ("gcc-arm-none-eabi", "libnewlib-arm-none-eabi"), "libc.a"
 )
 QEMU = SystemProgram("qemu-system-arm", ("qemu-system-arm",))
+#: For tests only.
+GDB = SystemProgram("gdb-multiarch", ("gdb-multiarch",))
 
 
 def require(*programs: SystemProgram) -> list[Path]:

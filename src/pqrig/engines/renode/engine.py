@@ -1,9 +1,12 @@
 """The Renode engine."""
 
+import contextlib
 import itertools
 from collections.abc import Mapping
+from pathlib import Path
 
 from pqrig.engines.base import MachineSpec, Step
+from pqrig.engines.renode.fittings import flash_path
 from pqrig.engines.renode.link import Link
 from pqrig.engines.renode.machine import RenodeMachine
 from pqrig.errors import InputError
@@ -17,6 +20,7 @@ class RenodeEngine:
     def __init__(self) -> None:
         self._link = Link()
         self._machines: dict[str, RenodeMachine] = {}
+        self._flash_paths: dict[str, Path | None] = {}
         self._board_ids = itertools.count()
 
     @property
@@ -26,17 +30,29 @@ class RenodeEngine:
     def add_machine(self, spec: MachineSpec) -> RenodeMachine:
         if spec.name in self._machines:
             raise InputError(f"two nodes are named {spec.name!r}; give each its own name")
-        machine = RenodeMachine(self._link, next(self._board_ids), spec)
-        self._machines[spec.name] = machine
+        if (path := flash_path(spec)) and path in self._flash_paths.values():
+            raise InputError(f"{path}: two nodes would share it; put {{node}} in its name")
+        board_id = next(self._board_ids)
+        try:
+            machine = RenodeMachine(self._link, board_id, spec)
+        except InputError:
+            self._link.request()
+            self._link.request(remove=board_id)
+            raise
+        self._machines[spec.name], self._flash_paths[spec.name] = machine, path
         return machine
 
     def remove_machine(self, name: str) -> None:
         """Free a board and its name."""
+        machine = self._machines.pop(name)
+        del self._flash_paths[name]
+        machine.close()
         self._link.request()
-        self._link.request(remove=self._machines.pop(name).board_id)
+        self._link.request(remove=machine.board_id)
 
     def advance(self, deadlines_ns: Mapping[str, int]) -> dict[str, Step]:
-        runs = [(self._machines[name].board_id, until) for name, until in deadlines_ns.items()]
+        machines = [(self._machines[name], until) for name, until in deadlines_ns.items()]
+        runs = [(machine.board_id, machine.begin_step(until)) for machine, until in machines]
         steps = self._link.request(advance=runs)["steps"]
         return {
             name: self._machines[name].parse_step(step)
@@ -44,4 +60,7 @@ class RenodeEngine:
         }
 
     def close(self) -> None:
-        self._link.close()
+        with contextlib.ExitStack() as closing:
+            closing.callback(self._link.close)
+            while self._machines:
+                closing.callback(self._machines.popitem()[1].close)

@@ -4,6 +4,7 @@ import json
 import select
 import subprocess
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -25,6 +26,9 @@ class Link:
         self._folder = tempfile.TemporaryDirectory(prefix="pqrig-renode-")
         self._log = Path(self._folder.name) / "renode.log"
         self._calls: list[list[Any]] = []
+        self._answerers: list[Callable[[dict[str, Any]], object]] = []
+        #: False while a reply is owed, and for good once a request has been cut off.
+        self.is_ready = True
         environment = {
             **programs.dotnet_environment(),
             "DOTNET_STARTUP_HOOKS": str(assembly),
@@ -50,14 +54,43 @@ class Link:
         """Queue a call to go with the next request."""
         self._calls.append([board, peripheral, command, arguments])
 
+    def add_answerer(self, answerer: Callable[[dict[str, Any]], object]) -> int:
+        """Return the number by which a device in Renode asks this function."""
+        self._answerers.append(answerer)
+        return len(self._answerers) - 1
+
     def request(self, **parts: object) -> dict[str, Any]:
         """Send the queued calls with these parts, and return the reply."""
-        assert self._process.stdin
-        assert self._process.stdout
         if self._calls:
             parts["calls"], self._calls = self._calls, []
+        self.is_ready = False
+        reply = self._exchange(parts)
+        failure = None
+        while question := reply.get("ask"):
+            try:
+                answer = self._answerers[question["device"]](question)
+            except InputError as error:
+                # Renode is in mid-step, and must finish it before it can be asked anything else.
+                answer, failure = None, failure or error
+            reply = self._exchange(answer)
+        self.is_ready = True
+        if failure:
+            raise failure
+        if "error" in reply:
+            if reply["refused"]:
+                raise InputError(reply["error"])
+            raise RigError(f"Renode failed: {reply['error']}")
+        return reply
+
+    def close(self) -> None:
+        self._process.stop(grace_s=0)
+        self._folder.cleanup()
+
+    def _exchange(self, message: object) -> dict[str, Any]:
+        assert self._process.stdin
+        assert self._process.stdout
         try:
-            self._process.stdin.write(json.dumps(parts).encode() + b"\n")
+            self._process.stdin.write(json.dumps(message).encode() + b"\n")
             self._process.stdin.flush()
         except BrokenPipeError:
             self._died()
@@ -69,15 +102,7 @@ class Link:
         if not line.endswith(b"\n"):
             self._died()
         reply: dict[str, Any] = json.loads(line)
-        if "error" in reply:
-            if reply["refused"]:
-                raise InputError(reply["error"])
-            raise RigError(f"Renode failed: {reply['error']}")
         return reply
-
-    def close(self) -> None:
-        self._process.stop(grace_s=0)
-        self._folder.cleanup()
 
     def _died(self) -> NoReturn:
         status = self._process.wait()

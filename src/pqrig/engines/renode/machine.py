@@ -1,11 +1,19 @@
 """One board in Renode."""
 
 import base64
+import math
+import re
 from typing import Any
 
+from pqrig.board.devices import Device
+from pqrig.board.flash_file import read_protection_level
+from pqrig.board.settings import PIN_PATTERN
 from pqrig.engines.base import REACTION_NS, MachineSpec, Step
 from pqrig.engines.renode.calls import tracking_request
+from pqrig.engines.renode.channel import Channel
+from pqrig.engines.renode.fittings import Fittings
 from pqrig.engines.renode.link import Link
+from pqrig.errors import InputError
 from pqrig.events.base import Event
 from pqrig.events.board import (
     BoardWarning,
@@ -16,24 +24,29 @@ from pqrig.events.board import (
     UnmodelledRegister,
 )
 from pqrig.events.function import FunctionSpan
-from pqrig.image import FLASH_START
+from pqrig.gdb import GdbServer
+from pqrig.gdb.target import Target
+from pqrig.postmortem import Whereabouts, explain_fault, find_whereabouts
 from pqrig.resources import resource
 from pqrig.seeds import derive_seed
 from pqrig.uart import UartBurst
 
+PORTS = ("usart1", "usart2", "usart3", "uart4", "uart5", "usart6")
+_ANALOG_NAMES = ("temperature", "vbat", "vdd", "ina219_volts", "ina219_amps")
+_ADC_PIN = r"PA[0-7]|PB[01]|PC[0-5]|PF([3-9]|10)"
 _EVENT_TYPES: dict[str, type[Event]] = {
     event.kind: event
     for event in (FunctionSpan, McuState, McuReset, PinChange, BoardWarning, UnmodelledRegister)
 }
 
 
-class RenodeMachine:
-    """Implements `Machine`."""
+class RenodeMachine(Channel):
+    """Implements `Machine`. Its methods act at the end of the last step."""
 
     def __init__(self, link: Link, board_id: int, spec: MachineSpec) -> None:
+        super().__init__(link, board_id)
         self.board_id = board_id
-        self._link = link
-        self._name = spec.name
+        self._spec = spec
         link.request(
             add={
                 "id": board_id,
@@ -44,41 +57,100 @@ class RenodeMachine:
                 "reaction_ns": REACTION_NS,
             }
         )
-        self._write(FLASH_START, spec.image.flash)
-        for address, data in spec.flash_overlays.items():
-            self._write(address, data)
+        self._fittings = Fittings(self, spec)
         for setting, value in spec.timing.items():
             self.post("board", "configure_timing", setting=setting, value=int(value))
         if tracking := tracking_request(spec):
             self.post("board", "track_calls", **tracking)
         for pin in spec.watched_pins:
-            self.post("chip", "watch_pin", pin=pin)
+            self.post("chip", "watch_pin", pin=_checked_pin(pin))
         self.post("chip", "set_crystal", hz=spec.crystal_hz)
         self.call("board", "power_on")
+        self._debugger: GdbServer | None = None
+        if spec.gdb_port is not None:
+            self._debugger = GdbServer(spec.name, spec.gdb_port, Target(self.call))
+
+    @property
+    def gdb_port(self) -> int | None:
+        return self._debugger.port if self._debugger else None
+
+    @property
+    def devices(self) -> dict[tuple[str, int | str], Device]:
+        """The Python devices, by bus and by address or chip select."""
+        return self._fittings.devices
 
     def send_uart(self, port: str, burst: UartBurst) -> None:
-        data = base64.b64encode(burst.data).decode()
-        self.post(port, "receive", start_ns=burst.start_ns, byte_ns=burst.byte_ns, data=data)
+        self.post(port, "receive", start_ns=burst.start_ns, byte_ns=burst.byte_ns, data=burst.data)
 
-    def read_memory(self, address: int, size_bytes: int) -> bytes:
-        return base64.b64decode(self.call("board", "read", address=address, size_bytes=size_bytes))
+    def type_console(self, port: str, data: bytes) -> None:
+        """Send bytes at the USART's own rate, each once the one before has been read."""
+        self.post(_checked_port(port), "type", data=data)
+
+    def set_clear_to_send(self, port: str, clear: bool) -> None:
+        self.post(_checked_port(port), "clear_to_send", clear=clear)
+
+    def set_pin(self, pin: str, high: bool | None) -> None:
+        """Drive a pin from outside; `None` lets go of it."""
+        self.post("chip", "set_pin", pin=_checked_pin(pin), high=high)
+
+    def read_pin(self, pin: str) -> bool | None:
+        """Return a pin's level, or `None` while it floats."""
+        level: bool | None = self.call("chip", "read_pin", pin=_checked_pin(pin))
+        return level
+
+    def set_analog(self, name: str, value: float) -> None:
+        """Set an ADC pin, or another input that the board measures, in V, A or °C."""
+        if name not in _ANALOG_NAMES and not re.fullmatch(_ADC_PIN, name):
+            raise InputError(
+                f"no analog input {name!r}; use an ADC pin such as PA1, or one of "
+                f"{', '.join(_ANALOG_NAMES)}"
+            )
+        if not math.isfinite(value) or (name == "vdd" and value <= 0):
+            raise InputError(f"{name} cannot be {value}; give a number that it can have")
+        self.post("chip", "set_analog", input=name, value=value)
+
+    def attach(self, device: Device, bus: str, place: int | str) -> None:
+        """Put a device on a bus, at an I2C address or behind an SPI chip select pin."""
+        self._fittings.attach(device, bus, place)
+
+    def reset(self) -> None:
+        """Pulse NRST."""
+        self.post("chip", "reset")
+
+    def set_power(self, on: bool) -> None:
+        self.post("chip", "set_power", on=on)
+
+    def cut_power_in_flash_operation(self, number: int, off_ns: int | None = None) -> None:
+        """Lose power half-way through the nth program or erase from now; 1 is the next."""
+        if number < 1 or (off_ns or 0) < 0:
+            raise InputError("flash operations count from 1, and an outage cannot be negative")
+        self.post("flash_interface", "cut_power", operation=number, off_ns=off_ns)
+
+    def flash_operations(self) -> int:
+        """Return how many programs and erases have begun."""
+        return int(self.call("flash_interface", "count_operations"))
+
+    def read_protection_level(self) -> int:
+        return read_protection_level(self.call("flash_interface", "get_options"))
 
     def inject_rng_error(self) -> None:
+        """Give the RNG a seed error, which lasts until the firmware restarts it."""
         self.post("rng", "seed_error")
 
-    def post(self, peripheral: str, command: str, **arguments: object) -> None:
-        """Send a command to a peripheral with the next request."""
-        self._link.post(self.board_id, peripheral, command, arguments)
+    def whereabouts(self) -> Whereabouts:
+        return find_whereabouts(self._spec.image, self.call("inspector", "snapshot"))
 
-    def call(self, peripheral: str, command: str, **arguments: object) -> Any:
-        """Send a command to a peripheral now, and return its result."""
-        self.post(peripheral, command, **arguments)
-        return self._link.request().get("result")
+    def begin_step(self, deadline_ns: int) -> int:
+        """Return how far the next step may go."""
+        return self._debugger.before_step(deadline_ns) if self._debugger else deadline_ns
 
     def parse_step(self, step: dict[str, Any]) -> Step:
+        if self._debugger:
+            self._debugger.after_step(step)
+        is_halted = self._debugger and self._debugger.is_halted
         return Step(
             now_ns=step["now_ns"],
-            idle_until_ns=step["idle_until_ns"],
+            idle_until_ns=step["now_ns" if is_halted else "idle_until_ns"],
             cycles=step["cycles"],
             instructions=step["instructions"],
             active_ns=step["active_ns"],
@@ -89,14 +161,28 @@ class RenodeMachine:
             events=[self._event(fields.pop("kind"), fields) for fields in step["events"]],
         )
 
+    def close(self) -> None:
+        if self._debugger:
+            self._debugger.close()
+        # A run that was cut off in mid-request leaves the flash file as it was.
+        if self._link.is_ready:
+            self._fittings.save_flash()
+
     def _event(self, kind: str, fields: dict[str, Any]) -> Event:
         if kind == FirmwareFault.kind:
-            return FirmwareFault(
-                node=self._name, time_ns=fields["time_ns"], cause="HardFault", pc=fields["core"][15]
-            )
+            return explain_fault(self._spec.name, fields.pop("time_ns"), self._spec.image, fields)
         if kind == McuState.kind:
             fields["peripherals"] = tuple(fields["peripherals"])
-        return _EVENT_TYPES[kind](node=self._name, **fields)
+        return _EVENT_TYPES[kind](node=self._spec.name, **fields)
 
-    def _write(self, address: int, data: bytes) -> None:
-        self.post("board", "write", address=address, data=base64.b64encode(data).decode())
+
+def _checked_pin(pin: str) -> str:
+    if not re.fullmatch(PIN_PATTERN, pin):
+        raise InputError(f"{pin!r} is not a pin; write one from PA0 to PI15")
+    return pin
+
+
+def _checked_port(port: str) -> str:
+    if port not in PORTS:
+        raise InputError(f"{port!r} is not a serial port; use one of {', '.join(PORTS)}")
+    return port

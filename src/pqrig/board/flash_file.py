@@ -1,0 +1,102 @@
+"""A chip's non-volatile contents, kept in a file between runs.
+
+The file is the 1 MB of flash, the OTP area, and a line of JSON, so that offsets in it are those in
+flash.
+"""
+
+import hashlib
+import itertools
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from pqrig.errors import InputError
+from pqrig.files import read_bytes, write_atomically
+from pqrig.image import FLASH_BYTES, FLASH_START
+
+FORMAT = 1
+OTP_START = 0x1FFF_7800
+OTP_BYTES = 528
+FACTORY_OPTIONS = 0x0FFF_AAEC
+_SECTOR_EDGES = [1024 * kb for kb in (0, 16, 32, 48, 64, *range(128, 1025, 128))]
+_SECTORS = [slice(start, end) for start, end in itertools.pairwise(_SECTOR_EDGES)]
+
+
+@dataclass(frozen=True)
+class NonVolatile:
+    flash: bytes
+    otp: bytes = b"\xff" * OTP_BYTES
+    #: The option bytes, as FLASH_OPTCR shows them.
+    options: int = FACTORY_OPTIONS
+
+
+def read_protection_level(options: int) -> int:
+    return {0xAA: 0, 0xCC: 2}.get(options >> 8 & 0xFF, 1)
+
+
+class FlashFile:
+    """Treats the file as a chip on a programmer, which rewrites only sectors that are new to it."""
+
+    def __init__(self, path: Path, pieces: Iterable[tuple[int, bytes]]) -> None:
+        self.path = path
+        flash = bytearray(b"\xff" * FLASH_BYTES)
+        for address, data in pieces:
+            flash[address - FLASH_START : address - FLASH_START + len(data)] = data
+        self._programmed = bytes(flash)
+        self._hashes = [_hash_unless_blank(self._programmed[sector]) for sector in _SECTORS]
+
+    def load(self) -> NonVolatile:
+        """Return what the chip holds once it has been programmed."""
+        if not self.path.exists():
+            blank = NonVolatile(self._programmed)
+            self.save(blank)  # A path that cannot be written fails now, not after the run.
+            return blank
+        kept, hashes = self._read()
+        changed = [
+            sector
+            for sector, new, old in zip(_SECTORS, self._hashes, hashes, strict=True)
+            if new not in (None, old)
+        ]
+        level = read_protection_level(kept.options) if changed else 0
+        if level == 2:
+            raise InputError(
+                f"{self.path}: this chip is at read protection level 2, so it takes no new "
+                "firmware; run the firmware that it has, or use another file"
+            )
+        if level == 1:
+            # The programmer has to lift the protection, which erases everything.
+            return NonVolatile(self._programmed, kept.otp)
+        flash = bytearray(kept.flash)
+        for sector in changed:
+            flash[sector] = self._programmed[sector]
+        return NonVolatile(bytes(flash), kept.otp, kept.options)
+
+    def save(self, chip: NonVolatile) -> None:
+        trailer = {"format": FORMAT, "options": chip.options, "programmed": self._hashes}
+        content = chip.flash + chip.otp + json.dumps(trailer).encode() + b"\n"
+        write_atomically(self.path, content, private=True)
+
+    def _read(self) -> tuple[NonVolatile, list[str | None]]:
+        content = read_bytes(self.path)
+        otp_end = FLASH_BYTES + OTP_BYTES
+        try:
+            trailer = json.loads(content[otp_end:])
+            if trailer["format"] != FORMAT:
+                raise InputError(
+                    f"{self.path}: format {trailer['format']!r} is unknown to this pqrig, which "
+                    f"reads format {FORMAT}; upgrade pqrig"
+                )
+            options, hashes = int(trailer["options"]), list(trailer["programmed"])
+            if len(hashes) != len(_SECTORS) or not 0 <= options < 2**32:
+                raise ValueError
+        except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
+            raise InputError(
+                f"{self.path}: not a flash file that pqrig saved; name a file that does not exist "
+                "yet, and pqrig creates it"
+            ) from error
+        return NonVolatile(content[:FLASH_BYTES], content[FLASH_BYTES:otp_end], options), hashes
+
+
+def _hash_unless_blank(sector: bytes) -> str | None:
+    return hashlib.sha256(sector).hexdigest() if sector.strip(b"\xff") else None

@@ -1,0 +1,82 @@
+"""Fits a new board with what its settings add, and keeps its flash."""
+
+import functools
+import itertools
+import json
+from pathlib import Path
+
+from pqrig.board.devices import Device, I2cDevice
+from pqrig.board.flash_file import OTP_BYTES, OTP_START, FlashFile, NonVolatile
+from pqrig.board.sensors import answer, make_device
+from pqrig.board.settings import Sensor
+from pqrig.engines.base import MachineSpec
+from pqrig.engines.renode.channel import Channel
+from pqrig.errors import InputError
+from pqrig.files import read_text
+from pqrig.image import FLASH_BYTES, FLASH_START
+
+
+def flash_path(spec: MachineSpec) -> Path | None:
+    name = spec.board.flash_file
+    return Path(name.replace("{node}", spec.name)).resolve() if name else None
+
+
+class Fittings:
+    def __init__(self, channel: Channel, spec: MachineSpec) -> None:
+        self._channel = channel
+        self._numbers = itertools.count()
+        self.devices: dict[tuple[str, int | str], Device] = {}
+        pieces = [(FLASH_START, spec.image.flash), *spec.flash_overlays.items()]
+        path = flash_path(spec)
+        self.flash_file = FlashFile(path, pieces) if path else None
+        if self.flash_file:
+            kept = self.flash_file.load()
+            channel.post("flash_interface", "set_options", bits=kept.options)
+            channel.write_memory(FLASH_START, kept.flash.rstrip(b"\xff") or b"\xff")
+            channel.write_memory(OTP_START, kept.otp)
+        else:
+            for address, data in pieces:
+                channel.write_memory(address, data)
+        for sensor in spec.board.sensors:
+            self._add_sensor(sensor)
+        for name in spec.board.platform_files:
+            self._extend(read_text(Path(name)), origin=name)
+
+    def attach(self, device: Device, bus: str, place: int | str) -> None:
+        where = {"address" if isinstance(device, I2cDevice) else "select": place}
+        try:
+            Sensor.model_validate({"bus": bus, "registers": {}, **where})
+        except ValueError as error:
+            raise InputError(
+                f"no place {place!r} on {bus!r} for {type(device).__name__}; give i2c1 to i2c3 "
+                "and a 7-bit address, or spi1 to spi3 and a pin such as PE3"
+            ) from error
+        number = self._channel.add_answerer(functools.partial(answer, device))
+        self._place("Pqrig.HostDevice", bus, place, {"chip": "chip", "number": str(number)})
+        self.devices[bus, place] = device
+
+    def save_flash(self) -> None:
+        if self.flash_file:
+            flash = self._channel.read_memory(FLASH_START, FLASH_BYTES)
+            otp = self._channel.read_memory(OTP_START, OTP_BYTES)
+            options = self._channel.call("flash_interface", "get_options")
+            self.flash_file.save(NonVolatile(flash, otp, options))
+
+    def _add_sensor(self, sensor: Sensor) -> None:
+        if sensor.renode:
+            attributes = {name: json.dumps(value) for name, value in sensor.properties.items()}
+            self._place(sensor.renode, sensor.bus, sensor.place, attributes)
+        else:
+            self.attach(make_device(sensor), sensor.bus, sensor.place)
+
+    def _place(self, model: str, bus: str, place: int | str, attributes: dict[str, str]) -> None:
+        heading = f"sensor{next(self._numbers)}: {model} @ {bus} {json.dumps(place)}"
+        lines = [heading, *(f"    {name}: {value}" for name, value in attributes.items())]
+        self._extend("\n".join(lines), origin=f"the sensor {model} on {bus}")
+
+    def _extend(self, platform: str, origin: str) -> None:
+        self._channel.flush()
+        try:
+            self._channel.call("board", "extend", platform=platform)
+        except InputError as error:
+            raise InputError(f"{origin}: Renode cannot load it; correct this:\n{error}") from error
