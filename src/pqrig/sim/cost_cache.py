@@ -55,8 +55,8 @@ def _link_probes(setup: Setup) -> Iterator[Probe]:
     """Where two measure the same phase, the later one counts."""
     faults = setup.settings.faults
     yield probes.link_probe(setup)
-    if (faults.unacknowledged or faults.outage) and setup.node.mqtt.qos:
-        yield probes.silence_probe(setup)
+    if faults.unacknowledged and setup.node.mqtt.qos:
+        yield probes.reconnect_probe(setup)
     if faults.outage:
         yield probes.outage_probe(setup)
 

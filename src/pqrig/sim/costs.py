@@ -22,7 +22,6 @@ ACTIVITIES: dict[str, tuple[str, ...]] = {
     ),
     "signing": (
         "sign",  # with the modem at rest
-        "sign_lingering",  # while the receiver is still on from the message before
         "sign_joined",
     ),
     "joining": (
@@ -38,7 +37,8 @@ ACTIVITIES: dict[str, tuple[str, ...]] = {
         "next",  # from an acknowledgement until the next signing starts
         "resume",  # from a signature until it is sent on an open connection
         "tail",  # what follows `rest` before all is idle
-        "unanswered",
+        "waiting",  # for an acknowledgement
+        "linger",  # the receiver stays on from one message into the next
     ),
     "keep-alive": ("ping", "resync"),
 }

@@ -10,7 +10,7 @@ from pqrig.sim.cost_cache import costs_for
 from pqrig.sim.result import Lifetime
 from pqrig.sim.settings import Assumptions
 from pqrig.sim.setup import load_setup
-from pqrig.sim.simulation import simulate
+from pqrig.sim.simulation import replay_bands, simulate
 
 _ALWAYS_CONNECTED = {"duty_cycle": "always-on", "settings.power.mcu_sleep": "stop", "nodes": 1}
 
@@ -43,10 +43,13 @@ def estimate(
         wanted["node"] = walking.whole_node(setup)
     costs = dict(zip(wanted, costs_for(list(wanted.values())), strict=True))
 
-    def simulated(name: str) -> Lifetime:
-        return simulate(wanted[name], costs[name], seed)
+    bands = replay_bands(setup, costs["own"], seed)
 
-    life = simulate(setup, costs["own"], seed, exact=every_event)
+    def simulated(name: str) -> Lifetime:
+        behaves_alike = wanted[name].node == setup.node
+        return simulate(wanted[name], costs[name], seed, bands=bands if behaves_alike else None)
+
+    life = simulate(setup, costs["own"], seed, exact=every_event, bands=bands)
     if ideas:
         tried = [(idea, simulated(idea.description)) for idea, _ in ideas]
         life.changes = advising.best_changes(simulated("own") if every_event else life, tried)

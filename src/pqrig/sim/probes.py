@@ -21,13 +21,13 @@ _PAYLOAD_BYTES = 50
 #: Long enough for all to come to rest, and for the RTC to time the sleep as it does a long one.
 _GAP_S = 50
 _KEEP_ALIVE_S, _RESYNC_AFTER_S, _LAST_S = 80, 40, 110
-_OUTAGE_S, _ACK_TIMEOUT_S = 20, 10
+_OUTAGE_S = 20
 #: Low gets a MAC, and the other classes ML-DSA-44, -65 and -87, which gives every size of message.
 _LEVELS = {"low": "ml-dsa-44", "medium": "ml-dsa-44", "high": "ml-dsa-65", "critical": "ml-dsa-87"}
 _SELECTION = {"hybrid": True, "minimum": _LEVELS, "default": _LEVELS}
 _LONE_MESSAGES = (
     ("low", MIN_READING_BYTES),
-    ("low", MAX_PAYLOAD_BYTES),
+    ("low", 1000),
     ("medium", _PAYLOAD_BYTES),
     ("high", _PAYLOAD_BYTES),
     ("critical", _PAYLOAD_BYTES),
@@ -50,14 +50,14 @@ class Probe:
 def signing_probe(setup: Setup, algorithm: Protection) -> Probe:
     """Sign often enough to see the spread of rejection sampling."""
     count = setup.settings.signatures if algorithm.startswith("ml-dsa") else 2
-    period_s = 10 * 168_000_000 // setup.node.board.clock_hz
+    board = setup.node.board
+    period_s = 10 * 168_000_000 // board.clock_hz
+    # Sending is not measured here, so it may as well be quick.
+    bauds = {"console_baud": board.console_baud, "modem_baud": board.console_baud}
     settings = {
         "selection": {"policy": algorithm},
         "workload": {"period": f"{period_s} s", "count": count, "payload_bytes": _PAYLOAD_BYTES},
-        "board": {
-            "clock": setup.node.board.clock_hz,
-            "console_baud": setup.node.board.console_baud,
-        },
+        "board": {"clock": board.clock_hz, **bauds},
     }
     group = {"firmware": setup.firmware, "settings": settings}
     return Probe(group, period_s * (count + 2), partial(_read_signing, count))
@@ -67,7 +67,7 @@ def link_probe(setup: Setup) -> Probe:
     """Send lone messages of each size, then a burst, then stay quiet."""
     rounds = _UNSTEADY_ROUNDS if {"jitter", "loss"} & setup.settings.link.keys() else 1
     lone = [_reading(_GAP_S, *message) for message in _LONE_MESSAGES * rounds]
-    burst = [_reading(_GAP_S, "low"), _reading(0, "high"), _reading(0, "low")]
+    burst = [_reading(_GAP_S, "low"), _reading(0, "low")]
     burst_s = _GAP_S * (len(lone) + 1)
     changes = {
         "mqtt.keep_alive": f"{_KEEP_ALIVE_S} s",
@@ -86,12 +86,11 @@ def outage_probe(setup: Setup) -> Probe:
     return Probe(group, 3 * _GAP_S, _read_outage, (fault,))
 
 
-def silence_probe(setup: Setup) -> Probe:
-    """Send a message whose acknowledgement is lost."""
+def reconnect_probe(setup: Setup) -> Probe:
+    """Lose the connection while sending, and make a new one."""
     fault = {"fault": "cut-at-packet", "at": f"{_GAP_S - 1} s", "packet": "PUBLISH"}
-    changes = {"mqtt.ack_timeout": f"{_ACK_TIMEOUT_S} s", "mqtt.retries": 0, "mqtt.backoff": "3 s"}
-    group = _group(setup, [_reading(_GAP_S, "low")], changes)
-    return Probe(group, 3 * _GAP_S, _read_silence, (fault,))
+    group = _group(setup, [_reading(_GAP_S, "low")], {"mqtt.backoff": "3 s"})
+    return Probe(group, 3 * _GAP_S, _read_reconnect, (fault,))
 
 
 def _reading(after_s: int, criticality: str, size_bytes: int = _PAYLOAD_BYTES) -> dict[str, Any]:
@@ -125,35 +124,35 @@ def _read_signing(count: int, recording: Recording) -> dict[str, Any]:
 
 def _read_link(lone: int, recording: Recording) -> dict[str, Any]:
     cut, first = recording.cut, recording.first
-    half_gap_ns, now_ns = _GAP_S * _SECOND_NS // 2, 0
+    margin_ns, delivered_ns = _GAP_S * _SECOND_NS // 4, 0
     for _ in range(lone):
-        queued_ns = first(log.Queued, now_ns).time_ns
-        idle_ns = queued_ns - half_gap_ns
-        woken_ns = recording.unrest(idle_ns, queued_ns, idle_ns)[0]
-        signing_ns, signed, publishing_ns, now_ns = _journey(recording, queued_ns)
-        cut("idle", idle_ns, woken_ns)
-        cut("wake", woken_ns, queued_ns)
+        queued_ns = first(log.Queued, delivered_ns).time_ns
+        signing_ns, signed, publishing_ns, delivered_ns = _journey(recording, queued_ns)
+        asleep_ns = _asleep_ns(recording, delivered_ns)
+        idle = recording.at(queued_ns - margin_ns)
+        cut("idle", queued_ns - 2 * margin_ns, queued_ns - margin_ns)
+        cut("wake", queued_ns - margin_ns, queued_ns, apart_from=idle)
         cut("select", queued_ns, signing_ns)
         cut("sign", signing_ns, signed.time_ns)
         cut("open", signed.time_ns, publishing_ns)
-        cut(f"send@{signed.message_bytes}", publishing_ns, now_ns)
-        asleep_ns = _asleep_ns(recording, now_ns)
-        cut("rest", now_ns, asleep_ns)
-        cut("tail", asleep_ns, _last_unrest_ns(recording, asleep_ns, idle_ns))
-    peak = recording.at(publishing_ns).state.mcu
+        cut(f"send@{signed.message_bytes}", publishing_ns, delivered_ns)
+        cut("rest", delivered_ns, asleep_ns)
+        cut("tail", asleep_ns, asleep_ns + margin_ns, apart_from=idle)
+    peak = recording.at(publishing_ns).mcu
+    recording.recast("sign_joined", "sign", "modem_sleep")
+    recording.recast("waiting", f"send@{signed.message_bytes}", "modem_sleep")
+    # After a join the receiver lingers from the broker's greeting, so `send` has that already.
+    if idle.modem != "deep_sleep":
+        linger_s = recording.seconds_in("listening", delivered_ns, asleep_ns + margin_ns)
+        recording.recast("linger", "waiting", "listening", linger_s)
 
-    *_, delivered_ns = _journey(recording, now_ns)
+    *_, delivered_ns = _journey(recording, delivered_ns)
     signing_ns, signed, publishing_ns, _ = _journey(recording, delivered_ns)
-    quiet_ns = (s.start_ns for s in recording.segments if s.state.modem == "modem_sleep")
-    lingered_ns = min(signed.time_ns, *(time_ns for time_ns in quiet_ns if time_ns > signing_ns))
     cut("next", delivered_ns, signing_ns)
-    cut("sign_lingering", signing_ns, lingered_ns)
-    cut("sign_joined", lingered_ns, signed.time_ns)
     cut("resume", signed.time_ns, publishing_ns)
-
     for phase, after_s in (("resync", _RESYNC_AFTER_S), ("ping", _KEEP_ALIVE_S)):
-        window_ns = (delivered_ns + (after_s + side) * _SECOND_NS for side in (-19, 19))
-        cut(phase, *recording.unrest(next(window_ns), next(window_ns), idle_ns))
+        due_ns = delivered_ns + after_s * _SECOND_NS
+        cut(phase, due_ns - margin_ns, due_ns + margin_ns, apart_from=idle)
     memory = first(log.MemoryReport)
     needs_bytes = [memory.need_44_bytes, memory.need_65_bytes, memory.need_87_bytes]
     return {"peak": peak, "memory": [memory.free_bytes, needs_bytes]}
@@ -172,11 +171,9 @@ def _read_outage(recording: Recording) -> dict[str, Any]:
     return {}
 
 
-def _read_silence(recording: Recording) -> dict[str, Any]:
-    publishing_ns = recording.first(log.Publishing).time_ns
-    backoff = recording.first(log.Backoff, publishing_ns)
+def _read_reconnect(recording: Recording) -> dict[str, Any]:
+    backoff = recording.first(log.Backoff)
     asleep_ns = _asleep_ns(recording, backoff.time_ns)
-    recording.cut("unanswered", (publishing_ns + backoff.time_ns) // 2, backoff.time_ns)
     recording.cut("give_up", backoff.time_ns, asleep_ns)
     recording.cut("offline", asleep_ns, _retry_ns(backoff))
     recording.cut("reconnect", _retry_ns(backoff), recording.first(log.Online, asleep_ns).time_ns)
@@ -195,11 +192,6 @@ def _asleep_ns(recording: Recording, done_ns: int) -> int:
     """A node that is always on is at rest at once."""
     sleeping = next(recording.lines(log.Sleeping, done_ns), None)
     return sleeping.time_ns if sleeping else done_ns
-
-
-def _last_unrest_ns(recording: Recording, start_ns: int, idle_ns: int) -> int:
-    first_ns, last_ns = recording.unrest(start_ns, start_ns + 10 * _SECOND_NS, idle_ns)
-    return last_ns if last_ns > first_ns else start_ns
 
 
 def _retry_ns(backoff: log.Backoff) -> int:

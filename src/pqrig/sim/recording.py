@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TypeVar
 
-from pqrig.energy.states import Dwell, add_dwell
+from pqrig.energy.states import Dwell, ModemLoad, State, add_dwell
 from pqrig.energy.timeline import Segment, Timeline, dwell_of
 from pqrig.errors import ExpectationError
 from pqrig.events.base import Event
@@ -18,19 +18,19 @@ class Recording:
     """Give it the node's events, `finish` it, and then `cut` windows out of it by name."""
 
     def __init__(self) -> None:
-        self.segments: list[Segment] = []
+        self._segments: list[Segment] = []
         self._timeline = Timeline()
         self._lines: list[NodeEvent] = []
         self._durations_s: dict[str, list[float]] = defaultdict(list)
         self._dwells: dict[str, Dwell] = defaultdict(dict)
 
     def observe(self, event: Event) -> None:
-        self.segments += self._timeline.observe(event)
+        self._segments += self._timeline.observe(event)
         if isinstance(event, NodeEvent):
             self._lines.append(event)
 
     def finish(self, now_ns: int, active_ns: int) -> None:
-        self.segments += self._timeline.settle(now_ns, active_ns)
+        self._segments += self._timeline.settle(now_ns, active_ns)
 
     def lines(self, kind: type[LineT], after_ns: int = -1) -> Iterator[LineT]:
         return (line for line in self._lines if isinstance(line, kind) and line.time_ns > after_ns)
@@ -45,24 +45,30 @@ class Recording:
             "give a build of the reference firmware, and settings that work in `pqrig run`"
         )
 
-    def unrest(self, start_ns: int, end_ns: int, idle_ns: int) -> tuple[int, int]:
-        """Narrow a window to where either part is in another mode than at `idle_ns`."""
+    def at(self, time_ns: int) -> State:
+        return next(segment.state for segment in self._segments if segment.end_ns > time_ns)
 
-        def modes(segment: Segment) -> tuple[str, str]:
-            return segment.state.mcu.mode, segment.state.modem
+    def cut(
+        self, phase: str, start_ns: int, end_ns: int, *, apart_from: State | None = None
+    ) -> None:
+        """Add a window to a phase, without the time in which both modes are as in `apart_from`."""
+        segments = self._segments
+        if apart_from:
+            modes = apart_from.mcu.mode, apart_from.modem
+            segments = [s for s in segments if (s.state.mcu.mode, s.state.modem) != modes]
+        dwell = dwell_of(segments, start_ns, end_ns)
+        self._durations_s[phase].append(sum(dwell.values()))
+        add_dwell(self._dwells[phase], dwell)
 
-        idle = modes(self.at(idle_ns))
-        within = [s for s in self.segments if s.end_ns > start_ns and s.start_ns < end_ns]
-        if not (busy := [segment for segment in within if modes(segment) != idle]):
-            return end_ns, end_ns
-        return max(busy[0].start_ns, start_ns), min(busy[-1].end_ns, end_ns)
+    def recast(self, phase: str, like: str, modem: ModemLoad, seconds: float = 1.0) -> None:
+        """Make a phase in which the MCU does as in another, and the modem has one load."""
+        for state, share in self.phases()[like].shares.items():
+            add_dwell(self._dwells[phase], {State(state.mcu, modem): share * seconds})
+        self._durations_s[phase] = [seconds]
 
-    def at(self, time_ns: int) -> Segment:
-        return next(segment for segment in self.segments if segment.end_ns > time_ns)
-
-    def cut(self, phase: str, start_ns: int, end_ns: int) -> None:
-        self._durations_s[phase].append(max(end_ns - start_ns, 0) / 1e9)
-        add_dwell(self._dwells[phase], dwell_of(self.segments, start_ns, end_ns))
+    def seconds_in(self, modem: ModemLoad, start_ns: int, end_ns: int) -> float:
+        dwell = dwell_of(self._segments, start_ns, end_ns)
+        return sum(seconds for state, seconds in dwell.items() if state.modem == modem)
 
     def phases(self) -> dict[str, Phase]:
         return {

@@ -59,6 +59,8 @@ class Replay:
         #: The phase that will next reach the broker. None while the node can send at once.
         self._opening: str | None = "open"
         self._is_resting = True
+        #: When the last message was delivered, until the node rests.
+        self._delivered_s: float | None = None
         self._is_in_outage = False
         self._backoff_s = self._retry_due_s = 0.0
         self._environment = environment = simpy.Environment()
@@ -99,14 +101,10 @@ class Replay:
             self._tally.dropped += 1
             return
         yield self._spend("select" if self._is_resting else "next")
-        left_s = next(self._signing_s[algorithm])
+        signing_s = next(self._signing_s[algorithm])
         self._tally.signatures[algorithm] += 1
-        self._tally.signing_s += left_s
-        if not self._opening:
-            lingering_s = min(self._draw("sign_lingering"), left_s)
-            left_s -= lingering_s
-            yield self._spend("sign_lingering", lingering_s)
-        yield self._spend("sign" if self._opening else "sign_joined", left_s)
+        self._tally.signing_s += signing_s
+        yield self._spend("sign" if self._opening else "sign_joined", signing_s)
         letter.message_bytes = letter.payload_bytes + self._costs.overhead_bytes.get(algorithm, 0)
         if not self._opening:
             yield self._spend("resume")
@@ -127,16 +125,21 @@ class Replay:
             self._last_request_s = environment.now
             for phase, weight in self._send_phases(letter.message_bytes or 0):
                 yield self._spend(phase, weight * self._draw(phase))
+            if not retry and self._delivered_s is not None:
+                # It ends early if this message reaches the air first, about half-way through.
+                on_air_s = (self._last_request_s + environment.now) / 2
+                linger_s = min(self._draw("linger"), on_air_s - self._delivered_s)
+                self._count_out("linger", linger_s, "waiting")
             is_lost = next(self._is_unanswered) or self._is_in_outage
             if not is_lost or not mqtt.qos:
                 self._outbox.letters.popleft()
-                self._backoff_s = 0.0
+                self._backoff_s, self._delivered_s = 0.0, environment.now
                 self._tally.dropped += is_lost
                 if not is_lost:
                     self._tally.latencies_s[0][0].append(environment.now - letter.queued_s)
                 return
             left_s = max(self._last_request_s + mqtt.ack_timeout_ns / 1e9 - environment.now, 0)
-            yield self._spend("unanswered", left_s + pause_s * (retry < mqtt.retries))
+            yield self._spend("waiting", left_s + pause_s * (retry < mqtt.retries))
             pause_s = min(2 * pause_s, mqtt.max_backoff_ns / 1e9)
         self._back_off("rejoin" if self._is_in_outage else "reconnect")
 
@@ -160,6 +163,7 @@ class Replay:
         """Sleep until the given time, or until there is news."""
         environment, is_online = self._environment, self._opening in (None, "open")
         self._news = news = environment.event()
+        self._delivered_s = None
         if not self._is_resting:
             yield self._spend("give_up" if self._opening else "rest")
             self._opening, self._is_resting = self._opening or "open", True
@@ -187,7 +191,7 @@ class Replay:
 
     def _wake(self) -> None:
         if self._phase == "idle":
-            self._count_out("wake", 1)
+            self._count_out("wake", self._draw("wake"))
 
     def _post(self, criticality: Criticality, payload_bytes: int) -> None:
         self._tally.messages += 1
@@ -210,15 +214,15 @@ class Replay:
         now_s = self._environment.now
         self._tally.seconds[self._phase] += now_s - self._since_s
         if self._phase == "idle":
-            self._count_out("resync", (now_s - self._since_s) / self._resync_every_s)
+            resyncs = (now_s - self._since_s) / self._resync_every_s
+            self._count_out("resync", resyncs * self._draw("resync"))
             if pings := (now_s - self._last_request_s) // self._ping_every_s:
                 self._last_request_s += pings * self._ping_every_s
-                self._count_out("ping", pings)
+                self._count_out("ping", pings * self._draw("ping"))
         elif self._phase == "offline":
             self._last_request_s = now_s
         self._phase, self._since_s = phase, now_s
 
-    def _count_out(self, phase: str, times: float) -> None:
-        seconds = times * self._draw(phase)
+    def _count_out(self, phase: str, seconds: float, out_of: str = "idle") -> None:
         self._tally.seconds[phase] += seconds
-        self._tally.seconds["idle"] -= seconds
+        self._tally.seconds[out_of] -= seconds

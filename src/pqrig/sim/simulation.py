@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from pqrig.energy.states import State
 from pqrig.errors import InputError
 from pqrig.node.algorithms import PROTECTIONS
 from pqrig.seeds import derive_seed
-from pqrig.sim.choice import Choices, chooser
+from pqrig.sim.choice import chooser
 from pqrig.sim.costs import Costs
 from pqrig.sim.discharge import CELLS, CHARGES, Discharge, discharge
 from pqrig.sim.result import EndsBy, Lifetime
@@ -30,10 +30,19 @@ _PLOTTED_POINTS = 400
 Band = tuple[np.ndarray, Tally]
 
 
-def simulate(setup: Setup, costs: Costs, seed: int = 0, *, exact: bool = False) -> Lifetime:
-    """With `exact`, every event is simulated; otherwise a typical stretch stands for the rest."""
-    choose = chooser(setup, costs.memory)
-    bands = _bands(setup, costs, choose, seed)
+def simulate(
+    setup: Setup,
+    costs: Costs,
+    seed: int = 0,
+    *,
+    exact: bool = False,
+    bands: list[Band] | None = None,
+) -> Lifetime:
+    """With `exact`, every event is simulated; otherwise a typical stretch stands for the rest.
+
+    Set-ups that differ only in what draws how much can share their `bands`.
+    """
+    bands = bands or replay_bands(setup, costs, seed)
     course = _discharge(setup, setup.hardware, costs, bands, {})
     interval_s = _interval_s(setup, costs, bands, float(course.lifetime_s[0]), seed)
     if exact:
@@ -41,7 +50,7 @@ def simulate(setup: Setup, costs: Costs, seed: int = 0, *, exact: bool = False) 
             count := course.lifetime_s[0] * 1e9 / setup.workload.interval_ns
         ) > _MOST_EVENT_MESSAGES:
             raise InputError(f"{count:,.0f} messages are too many to simulate singly; set horizon")
-        tallies, course = every_event(setup, costs, choose, course, seed)
+        tallies, course = every_event(setup, costs, course, seed)
         lived = [(np.arange(CELLS) == i, tally) for i, tally in enumerate(tallies) if tally.seconds]
         bands = lived or bands
     lifetime_s = float(course.lifetime_s[0])
@@ -85,7 +94,8 @@ def simulate(setup: Setup, costs: Costs, seed: int = 0, *, exact: bool = False) 
     )
 
 
-def _bands(setup: Setup, costs: Costs, choose: Callable[[float], Choices], seed: int) -> list[Band]:
+def replay_bands(setup: Setup, costs: Costs, seed: int) -> list[Band]:
+    choose = chooser(setup, costs.memory)
     by_cell = [choose(charge) for charge in CHARGES.tolist()]
     distinct = {tuple(choices.values()): choices for choices in by_cell}.values()
     return [

@@ -8,7 +8,7 @@ import numpy as np
 
 from pqrig.energy.battery import Battery
 from pqrig.energy.quantities import DAY_S
-from pqrig.sim.choice import Choices
+from pqrig.sim.choice import Choices, chooser
 from pqrig.sim.costs import Costs
 from pqrig.sim.discharge import CELLS, Discharge
 from pqrig.sim.draws import evenly_spread
@@ -55,12 +55,13 @@ def typical_tally(setup: Setup, costs: Costs, choices: Choices, seed: int) -> Ta
 
 
 def every_event(
-    setup: Setup, costs: Costs, choose: Callable[[float], Choices], expected: Discharge, seed: int
+    setup: Setup, costs: Costs, expected: Discharge, seed: int
 ) -> tuple[list[Tally], Discharge]:
     """Replay until the supply fails. Return each cell's tally, and the course that it took.
 
     `expected` only sizes the steps.
     """
+    choose = chooser(setup, costs.memory)
     battery, outage = Battery(setup.hardware), setup.settings.faults.outage
     outages = _outages(outage.every_s, outage.lasts_s) if outage else iter(())
     messages = setup.workload.messages(seed)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pqrig.sim.costs import ACTIVITIES, Costs, paper_costs
 from pqrig.sim.result import WalkStep
 from pqrig.sim.setup import Setup
-from pqrig.sim.simulation import simulate
+from pqrig.sim.simulation import replay_bands, simulate
 
 
 def whole_node(setup: Setup) -> Setup:
@@ -36,5 +36,9 @@ def walk(setup: Setup, costs: Costs, seed: int) -> list[WalkStep]:
         ("the regulator and the board draw", replace(node, hardware=regulated), costs),
         ("a real cell leaks, sags and browns out: the whole node", node, costs),
     ]
-    lives = [(text, simulate(step, step_costs, seed)) for text, step, step_costs in steps]
-    return [WalkStep(text, life.lifetime_days, life.energy_per_day_j) for text, life in lives]
+    bands = replay_bands(node, costs, seed)
+    walked = []
+    for text, step, paid in steps:
+        life = simulate(step, paid, seed, bands=bands if paid.firmware else None)
+        walked.append(WalkStep(text, life.lifetime_days, life.energy_per_day_j))
+    return walked
