@@ -1,6 +1,6 @@
 #include "certificate.h"
 
-#include <string.h>
+#include "bytes.h"
 
 #define UNSIGNED_ID 0
 
@@ -28,15 +28,15 @@ static const struct key_type key_types[] = {
 
 static const struct key_type *find_key_type(uint8_t wire_id)
 {
-    for (size_t i = 0; i < sizeof key_types / sizeof key_types[0]; i++)
+    for (size_t i = 0; i < COUNT_OF(key_types); i++)
         if (key_types[i].wire_id == wire_id)
             return &key_types[i];
     return NULL;
 }
 
-static uint32_t read_u32(const uint8_t *bytes)
+const struct key_type *kem_of_category(unsigned category)
 {
-    return (uint32_t)bytes[0] << 24 | (uint32_t)bytes[1] << 16 | (uint32_t)bytes[2] << 8 | bytes[3];
+    return find_key_type(category <= 1 ? 0xB2 : category <= 3 ? 0xB3 : 0xB4);
 }
 
 static bool is_name_character(uint8_t c)
@@ -75,8 +75,8 @@ bool certificate_parse(struct certificate *certificate, const uint8_t *bytes, si
         return false;
 
     certificate->role = bytes[ROLE_AT];
-    certificate->not_before_s = read_u32(bytes + NOT_BEFORE_AT);
-    certificate->not_after_s = read_u32(bytes + NOT_AFTER_AT);
+    certificate->not_before_s = load32(bytes + NOT_BEFORE_AT);
+    certificate->not_after_s = load32(bytes + NOT_AFTER_AT);
     certificate->key_type = type;
     certificate->issuer_key_type = signer;
     certificate->public_key = bytes + offset;

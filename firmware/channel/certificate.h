@@ -43,6 +43,9 @@ struct certificate {
     size_t covered_bytes;
 };
 
+/* Returns the weakest ML-KEM of at least that category, or else the strongest. */
+const struct key_type *kem_of_category(unsigned category);
+
 /* Reads a certificate without authenticating it. */
 bool certificate_parse(struct certificate *certificate, const uint8_t *bytes, size_t length);
 /* Refuses a certificate that is out of date, or whose key is below a category. */

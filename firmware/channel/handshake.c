@@ -25,7 +25,7 @@ enum state {
 
 static uint8_t *body_of(struct handshake *self)
 {
-    return self->frame + FRAME_HEADER_BYTES;
+    return self->frame + WIRE_HEADER_BYTES;
 }
 
 static bool uses_kem(const struct handshake *self)
@@ -48,10 +48,10 @@ static enum refusal advance(struct handshake *self, enum state next)
     return REFUSAL_NONE;
 }
 
-static enum refusal write_frame(struct handshake *self, enum frame_type type, size_t body_bytes,
+static enum refusal write_frame(struct handshake *self, enum wire_type type, size_t body_bytes,
                                 enum state next)
 {
-    frame_set_header(self->frame, type, body_bytes);
+    wire_set_header(self->frame, type, body_bytes);
     return advance(self, next);
 }
 
@@ -67,14 +67,14 @@ static enum refusal write_hello(struct handshake *self)
         wipe(seed, sizeof seed);
         length += self->kem->public_key_bytes;
     }
-    return write_frame(self, FRAME_CLIENT_HELLO, length, AWAIT_HELLO);
+    return write_frame(self, WIRE_CLIENT_HELLO, length, AWAIT_HELLO);
 }
 
 static enum refusal read_hello(struct handshake *self)
 {
     const uint8_t *body = body_of(self);
-    size_t length = frame_body_bytes(self->frame);
-    if (self->frame[0] != FRAME_BROKER_HELLO)
+    size_t length = wire_body_bytes(self->frame);
+    if (self->frame[0] != WIRE_BROKER_HELLO)
         return REFUSAL_UNEXPECTED;
     uint8_t offer[OFFER_BYTES];
     write_offer(self, offer);
@@ -100,7 +100,7 @@ static enum refusal read_hello(struct handshake *self)
 /* Parses the frame as a certificate that the holder issued. */
 static enum refusal read_issued(struct handshake *self, struct certificate *issued)
 {
-    if (!certificate_parse(issued, body_of(self), frame_body_bytes(self->frame)))
+    if (!certificate_parse(issued, body_of(self), wire_body_bytes(self->frame)))
         return REFUSAL_MALFORMED;
     enum refusal refusal = certificate_check_issued(issued, &self->holder);
     return refusal ? refusal : certificate_check_usable(issued, self->now_s, self->policy->level);
@@ -117,7 +117,7 @@ static enum refusal read_signature(struct handshake *self)
     const struct scheme *scheme = self->holder.key_type->signature;
     if (!holder_is_broker(self))
         return REFUSAL_WRONG_PEER;
-    if (frame_body_bytes(self->frame) != scheme->signature_bytes)
+    if (wire_body_bytes(self->frame) != scheme->signature_bytes)
         return REFUSAL_MALFORMED;
     uint8_t text[LABELLED_HASH_BYTES];
     struct signed_data data = {.bytes = text,
@@ -131,9 +131,9 @@ static enum refusal read_signature(struct handshake *self)
 static enum refusal read_chain(struct handshake *self)
 {
     bool has_left_root = self->holder.public_key == self->holder_key;
-    if (self->frame[0] == FRAME_SIGNATURE && !uses_kem(self) && has_left_root)
+    if (self->frame[0] == WIRE_SIGNATURE && !uses_kem(self) && has_left_root)
         return read_signature(self);
-    if (self->frame[0] != FRAME_CERTIFICATE)
+    if (self->frame[0] != WIRE_CERTIFICATE)
         return REFUSAL_UNEXPECTED;
     struct certificate issued;
     enum refusal refusal = read_issued(self, &issued);
@@ -145,7 +145,7 @@ static enum refusal read_chain(struct handshake *self)
         return advance(self, AWAIT_CHAIN);
     if (!holder_is_broker(self))
         return REFUSAL_WRONG_PEER;
-    if (!uses_kem(self) || issued.key_type->kem != self->kem)
+    if (!uses_kem(self) || issued.key_type != self->kem_type)
         return REFUSAL_UNEXPECTED;
     return advance(self, SEND_KEY_EXCHANGE);
 }
@@ -162,7 +162,7 @@ static enum refusal write_key_exchange(struct handshake *self)
     wipe(random, sizeof random);
     if (!done)
         return REFUSAL_MALFORMED;
-    write_frame(self, FRAME_KEY_EXCHANGE, self->kem->ciphertext_bytes,
+    write_frame(self, WIRE_KEY_EXCHANGE, self->kem->ciphertext_bytes,
                 self->presents_certificate ? SEND_CERTIFICATE : SEND_FINISHED);
     schedule_agree(&self->schedule, self->secrets, known_bytes + KEM_SECRET_BYTES);
     return REFUSAL_NONE;
@@ -172,7 +172,7 @@ static enum refusal write_certificate(struct handshake *self)
 {
     const struct certificate *own = &self->policy->own;
     memcpy(body_of(self), own->bytes, own->length);
-    return write_frame(self, FRAME_CERTIFICATE, own->length, SEND_SIGNATURE);
+    return write_frame(self, WIRE_CERTIFICATE, own->length, SEND_SIGNATURE);
 }
 
 static enum refusal write_signature(struct handshake *self)
@@ -187,21 +187,21 @@ static enum refusal write_signature(struct handshake *self)
     wipe(random, sizeof random);
     if (!done)
         return REFUSAL_BAD_SIGNATURE;
-    return write_frame(self, FRAME_SIGNATURE, scheme->signature_bytes, SEND_FINISHED);
+    return write_frame(self, WIRE_SIGNATURE, scheme->signature_bytes, SEND_FINISHED);
 }
 
 static enum refusal write_finished(struct handshake *self)
 {
     schedule_finished(&self->schedule, SIDE_CLIENT, body_of(self));
-    return write_frame(self, FRAME_FINISHED, SHA256_BYTES,
+    return write_frame(self, WIRE_FINISHED, SHA256_BYTES,
                        self->presents_certificate ? AWAIT_RENEWAL_OR_FINISHED : AWAIT_FINISHED);
 }
 
 static enum refusal read_finished(struct handshake *self)
 {
-    if (self->frame[0] != FRAME_FINISHED)
+    if (self->frame[0] != WIRE_FINISHED)
         return REFUSAL_UNEXPECTED;
-    if (frame_body_bytes(self->frame) != SHA256_BYTES)
+    if (wire_body_bytes(self->frame) != SHA256_BYTES)
         return REFUSAL_MALFORMED;
     uint8_t expected[SHA256_BYTES];
     schedule_finished(&self->schedule, SIDE_BROKER, expected);
@@ -211,7 +211,7 @@ static enum refusal read_finished(struct handshake *self)
 
 static enum refusal read_renewal_or_finished(struct handshake *self)
 {
-    if (self->frame[0] != FRAME_RENEWAL)
+    if (self->frame[0] != WIRE_RENEWAL)
         return read_finished(self);
     const struct certificate *own = &self->policy->own;
     struct certificate next;
@@ -244,9 +244,8 @@ void handshake_begin(struct handshake *self, const struct handshake_policy *poli
                      const uint8_t seed[SCHEME_SEED_BYTES])
 {
     self->policy = policy;
-    self->kem = policy->level == 1   ? &kem_mlkem512
-                : policy->level == 3 ? &kem_mlkem768
-                                     : &kem_mlkem1024;
+    self->kem_type = kem_of_category(policy->level);
+    self->kem = self->kem_type->kem;
     self->now_s = now_s;
     self->state = SEND_HELLO;
     self->holder = policy->root;
@@ -264,6 +263,25 @@ bool handshake_wants_frame(const struct handshake *self)
 bool handshake_is_done(const struct handshake *self)
 {
     return self->state == DONE;
+}
+
+uint8_t handshake_next_scheme(const struct handshake *self, bool *signs)
+{
+    *signs = self->state == SEND_SIGNATURE;
+    switch (self->state) {
+    case SEND_HELLO:
+    case AWAIT_HELLO:
+        return uses_kem(self) ? self->kem_type->wire_id : 0;
+    case SEND_KEY_EXCHANGE:
+        return self->kem_type->wire_id;
+    case AWAIT_CHAIN:
+    case AWAIT_RENEWAL_OR_FINISHED:
+        return self->holder.key_type->wire_id;
+    case SEND_SIGNATURE:
+        return self->policy->own.key_type->wire_id;
+    default:
+        return 0;
+    }
 }
 
 enum refusal handshake_step(struct handshake *self)

@@ -31,6 +31,7 @@ struct handshake_policy {
 
 struct handshake {
     const struct handshake_policy *policy;
+    const struct key_type *kem_type;
     const struct kem *kem;
     uint32_t now_s;
     unsigned state;
@@ -43,13 +44,16 @@ struct handshake {
     uint8_t holder_key[CERTIFICATE_MAX_KEY_BYTES];
     /* The client's ephemeral secret key, or the broker's ephemeral public key. */
     uint8_t ephemeral_key[KEM_MAX_SECRET_KEY_BYTES];
-    uint8_t frame[FRAME_MAX_BYTES];
+    uint8_t frame[WIRE_MAX_BYTES];
 };
 
 void handshake_begin(struct handshake *handshake, const struct handshake_policy *policy,
                      uint32_t now_s, const uint8_t seed[SCHEME_SEED_BYTES]);
 bool handshake_wants_frame(const struct handshake *handshake);
 bool handshake_is_done(const struct handshake *handshake);
-/* A refusal ends the handshake. A FRAME_RENEWAL that was not refused is the client's next
+/* Returns the wire id of the scheme that the next step may run, or 0, so that it can get a stack.
+ */
+uint8_t handshake_next_scheme(const struct handshake *handshake, bool *signs);
+/* A refusal ends the handshake. A WIRE_RENEWAL that was not refused is the client's next
  * certificate, and can be stored at once. */
 enum refusal handshake_step(struct handshake *handshake);

@@ -58,7 +58,7 @@ void schedule_begin(struct key_schedule *schedule)
 
 void schedule_add(struct key_schedule *schedule, const uint8_t *frame)
 {
-    mbedtls_sha256_update_ret(&schedule->transcript, frame, frame_bytes(frame));
+    mbedtls_sha256_update_ret(&schedule->transcript, frame, wire_bytes(frame));
 }
 
 void schedule_agree(struct key_schedule *schedule, const uint8_t *secrets, size_t length)

@@ -22,26 +22,26 @@ void record_seal(struct record_cipher *cipher, uint8_t *frame, const uint8_t *pl
 {
     mbedtls_chachapoly_context aead;
     uint8_t nonce[NONCE_BYTES];
-    uint8_t *body = frame + FRAME_HEADER_BYTES;
+    uint8_t *body = frame + WIRE_HEADER_BYTES;
     begin(cipher, &aead, nonce);
-    frame_set_header(frame, FRAME_RECORD, length + RECORD_TAG_BYTES);
-    mbedtls_chachapoly_encrypt_and_tag(&aead, length, nonce, frame, FRAME_HEADER_BYTES, plaintext,
+    wire_set_header(frame, WIRE_RECORD, length + RECORD_TAG_BYTES);
+    mbedtls_chachapoly_encrypt_and_tag(&aead, length, nonce, frame, WIRE_HEADER_BYTES, plaintext,
                                        body, body + length);
     mbedtls_chachapoly_free(&aead);
 }
 
 enum refusal record_open(struct record_cipher *cipher, uint8_t *frame)
 {
-    if (frame[0] != FRAME_RECORD)
+    if (frame[0] != WIRE_RECORD)
         return REFUSAL_UNEXPECTED;
-    if (frame_body_bytes(frame) <= RECORD_TAG_BYTES || frame_bytes(frame) > RECORD_FRAME_BYTES)
+    if (wire_body_bytes(frame) <= RECORD_TAG_BYTES || wire_bytes(frame) > RECORD_FRAME_BYTES)
         return REFUSAL_MALFORMED;
     mbedtls_chachapoly_context aead;
     uint8_t nonce[NONCE_BYTES];
-    uint8_t *body = frame + FRAME_HEADER_BYTES;
-    size_t length = frame_body_bytes(frame) - RECORD_TAG_BYTES;
+    uint8_t *body = frame + WIRE_HEADER_BYTES;
+    size_t length = wire_body_bytes(frame) - RECORD_TAG_BYTES;
     begin(cipher, &aead, nonce);
-    int status = mbedtls_chachapoly_auth_decrypt(&aead, length, nonce, frame, FRAME_HEADER_BYTES,
+    int status = mbedtls_chachapoly_auth_decrypt(&aead, length, nonce, frame, WIRE_HEADER_BYTES,
                                                  body + length, body, body);
     mbedtls_chachapoly_free(&aead);
     return status == 0 ? REFUSAL_NONE : REFUSAL_BAD_RECORD;

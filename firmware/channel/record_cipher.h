@@ -1,12 +1,12 @@
 /* One direction of an established channel: ChaCha20-Poly1305, with the record's number as nonce. */
 #pragma once
 
-#include "frame.h"
+#include "wire.h"
 
 #define RECORD_TAG_BYTES 16
 /* A whole record fits one AT+CIPSEND. */
 #define RECORD_FRAME_BYTES 2048
-#define RECORD_MAX_PLAINTEXT_BYTES (RECORD_FRAME_BYTES - FRAME_HEADER_BYTES - RECORD_TAG_BYTES)
+#define RECORD_MAX_PLAINTEXT_BYTES (RECORD_FRAME_BYTES - WIRE_HEADER_BYTES - RECORD_TAG_BYTES)
 
 struct record_cipher {
     struct {

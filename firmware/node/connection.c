@@ -3,10 +3,12 @@
 #include <inttypes.h>
 
 #include "calendar.h"
+#include "channel.h"
 #include "modem.h"
 #include "os.h"
 #include "publisher.h"
 #include "report.h"
+#include "rotation.h"
 #include "settings.h"
 #include "state.h"
 #include "subscriber.h"
@@ -34,7 +36,8 @@ void connection_note_success(void)
 
 static const struct transport *open_transport(void)
 {
-    return modem_connect(settings.mqtt_host, (uint16_t)settings.mqtt_port);
+    const struct transport *tcp = modem_connect(settings.mqtt_host, (uint16_t)settings.mqtt_port);
+    return tcp ? channel_open(tcp, &own_keys.current, calendar_now_s()) : NULL;
 }
 
 static bool connect(void)

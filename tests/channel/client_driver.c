@@ -30,12 +30,12 @@ bool client_is_done(void)
     return handshake_is_done(&handshake);
 }
 
-/* `frame` holds FRAME_MAX_BYTES. It is read or written, as the handshake wants. */
+/* `frame` holds WIRE_MAX_BYTES. It is read or written, as the handshake wants. */
 enum refusal client_step(uint8_t *frame)
 {
-    memcpy(handshake.frame, frame, FRAME_MAX_BYTES);
+    memcpy(handshake.frame, frame, WIRE_MAX_BYTES);
     enum refusal refusal = handshake_step(&handshake);
-    memcpy(frame, handshake.frame, FRAME_MAX_BYTES);
+    memcpy(frame, handshake.frame, WIRE_MAX_BYTES);
     if (handshake_is_done(&handshake))
         for (enum side side = SIDE_CLIENT; side <= SIDE_BROKER; side++)
             schedule_record_cipher(&handshake.schedule, side, &ciphers[side]);

@@ -1,11 +1,10 @@
 import ctypes
-import dataclasses
 from pathlib import Path
 
 import pytest
 
 from pqrig.channel.client import ClientEndpoint
-from pqrig.channel.components import channel_components
+from pqrig.channel.components import channel_component, channel_core
 from pqrig.channel.frames import MAX_BODY_BYTES, METHOD_IDS, FrameReader, FrameType
 from pqrig.node.compiler import host_target, link
 from pqrig.node.components import crypto
@@ -15,8 +14,8 @@ from pqrig.pki.refusal import REASONS, RefusedError
 
 @pytest.fixture(scope="session")
 def c_library():
-    target, parts = host_target(), channel_components()
-    driver = dataclasses.replace(parts[-1], sources=[Path(__file__).with_name("client_driver.c")])
+    target, parts = host_target(), channel_core()
+    driver = channel_component([Path(__file__).with_name("client_driver.c")])
     path = link("client.so", target, [*crypto(target), *parts, driver], flags=["-shared"])
     library = ctypes.CDLL(str(path))
     for name in ("client_begin", "client_wants_frame", "client_is_done", "parses_as_certificate"):

@@ -26,7 +26,7 @@ ISSUER = Computer(seeded_random(0, "issuer"))
 
 @functools.cache
 def credentials(seed=0):
-    return BrokerCredentials("broker", NOW_S, Computer(seeded_random(seed)), validity_s=1000)
+    return BrokerCredentials("broker", seed, NOW_S, validity_s=1000)
 
 
 def anonymous(method, level=1):

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "shake.h"
-#include "wipe.h"
 
 typedef struct shake mlk_shake128ctx;
 #define mlk_shake128_init(state) shake_init(state, SHAKE128_RATE)
@@ -10,7 +9,7 @@ typedef struct shake mlk_shake128ctx;
     (shake_absorb(state, input, length), shake_finalize(state))
 #define mlk_shake128_squeezeblocks(output, blocks, state)                                          \
     shake_squeeze(state, output, SHAKE128_RATE *(blocks))
-#define mlk_shake128_release(state) wipe(state, sizeof(struct shake))
+#define mlk_shake128_release shake_wipe
 
 #define mlk_shake256 shake256_digest
 #define mlk_sha3_256(output, input, length) sha3_digest(output, 32, input, length)

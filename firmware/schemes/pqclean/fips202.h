@@ -2,13 +2,12 @@
 #pragma once
 
 #include "shake.h"
-#include "wipe.h"
 
 typedef struct shake shake256incctx;
 #define shake256_inc_init(state) shake_init(state, SHAKE256_RATE)
 #define shake256_inc_absorb shake_absorb
 #define shake256_inc_finalize shake_finalize
 #define shake256_inc_squeeze(output, length, state) shake_squeeze(state, output, length)
-#define shake256_inc_ctx_release(state) wipe(state, sizeof(struct shake))
+#define shake256_inc_ctx_release shake_wipe
 
 #define shake256 shake256_digest

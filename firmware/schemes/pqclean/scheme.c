@@ -5,7 +5,6 @@
 
 #include "further.h"
 #include "randombytes.h"
-#include "wipe.h"
 
 #define PASTE(first, second) first##second
 #define JOIN(first, second) PASTE(first, second)
@@ -21,7 +20,7 @@ static void begin_stream(struct shake *stream, const uint8_t seed[SCHEME_SEED_BY
 static void end_stream(struct shake *stream)
 {
     pqclean_random_stream = NULL;
-    wipe(stream, sizeof *stream);
+    shake_wipe(stream);
 }
 
 static bool keypair(uint8_t *public_key, uint8_t *secret_key, const uint8_t seed[SCHEME_SEED_BYTES])

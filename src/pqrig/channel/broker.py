@@ -43,11 +43,13 @@ class BrokerEndpoint(Endpoint):
         #: What the client asked for.
         self.method: Method | None = None
         self.level = 0
+        self.own_chain: tuple[Certificate, ...] = ()
         super().__init__(computer, now_s)
 
     def _shake_hands(self) -> Steps:
         hello = (yield).expect(FrameType.CLIENT_HELLO)
         identity, share = self._read_hello(hello)
+        self.own_chain = identity.chain
         kem = KEMS[KEM_BY_LEVEL[self.level]]
         if self.method == "kem":
             key = identity.key

@@ -13,8 +13,8 @@ from pqrig.channel.frames import (
     Frame,
     FrameType,
     Method,
-    SecurityLevel,
 )
+from pqrig.channel.settings import SecurityLevel
 from pqrig.pki.certificate import Certificate, Role
 from pqrig.pki.refusal import RefusedError
 from pqrig.schemes.catalogue import KEMS
@@ -43,6 +43,8 @@ class ClientEndpoint(Endpoint):
 
     def __init__(self, policy: ClientPolicy, computer: Computer, now_s: Callable[[], int]) -> None:
         self._policy = policy
+        #: The root, and the certificates that the broker has sent.
+        self.broker_chain = [policy.root]
         super().__init__(computer, now_s)
 
     def _shake_hands(self) -> Steps:
@@ -87,14 +89,14 @@ class ClientEndpoint(Endpoint):
     def _read_broker(self) -> Generator[None, Frame, Certificate]:
         """Follow the chain to its end: a signature over the transcript, or a KEM's key."""
         policy = self._policy
-        holder = self._read_certificate((yield), policy.root, policy.level)
+        holder = self._extend_chain((yield))
         signature = None
         while holder.scheme not in KEMS and signature is None:
             frame = yield
             if frame.type == FrameType.SIGNATURE and policy.method == "signature":
                 signature = frame
             else:
-                holder = self._read_certificate(frame, holder, policy.level)
+                holder = self._extend_chain(frame)
         if holder.subject != policy.broker_name or holder.role == Role.DEVICE:
             raise RefusedError("wrong-peer")
         if signature:
@@ -102,6 +104,11 @@ class ClientEndpoint(Endpoint):
         elif policy.method != "kem" or holder.scheme != KEM_BY_LEVEL[policy.level]:
             raise RefusedError("unexpected")
         return holder
+
+    def _extend_chain(self, frame: Frame) -> Certificate:
+        chain = self.broker_chain
+        chain.append(self._read_certificate(frame, chain[-1], self._policy.level))
+        return chain[-1]
 
     def _take_renewal(self, new: Certificate, broker: Certificate) -> None:
         old = self._policy.certificates[-1]

@@ -69,11 +69,13 @@ class Endpoint(ABC):
                 else:
                     self._advance(frame)
         except RefusedError as refusal:
-            self._refusal = refusal
-            if not refusal.by_peer:
-                code = REASONS.index(refusal.reason) + 1
-                self.outgoing = [Frame(FrameType.ALERT, bytes([code]))]
+            self.abort(refusal)
             raise
+
+    def abort(self, refusal: RefusedError) -> None:
+        self._refusal = refusal
+        if not refusal.by_peer:
+            self.outgoing = [Frame(FrameType.ALERT, bytes([REASONS.index(refusal.reason) + 1]))]
 
     def send(self, plaintext: bytes) -> None:
         """Queue data on an established channel."""

@@ -8,7 +8,6 @@ from typing import Literal
 from pqrig.pki.refusal import RefusedError
 
 Method = Literal["signature", "kem"]
-SecurityLevel = Literal[1, 3, 5]
 
 VERSION = 1
 METHOD_IDS: dict[Method, int] = {"signature": 1, "kem": 2}
@@ -18,7 +17,8 @@ WANTS_CERTIFICATE = 0x01
 HEADER = struct.Struct(">BH")
 #: The largest certificate: ML-DSA-87 throughout, and two names of 32 characters.
 MAX_BODY_BYTES = 7305
-_MQTT_CONNECT = 0x10
+#: What a peer that speaks plain MQTT begins with.
+_MQTT_CONNECT, _MQTT_CONNACK = 0x10, 0x20
 
 
 class FrameType(IntEnum):
@@ -63,7 +63,7 @@ class FrameReader:
         if len(self._buffer) < HEADER.size:
             return None
         kind, length = HEADER.unpack_from(self._buffer)
-        if kind == _MQTT_CONNECT:
+        if kind in (_MQTT_CONNECT, _MQTT_CONNACK):
             raise RefusedError("downgrade")
         if not FrameType.CLIENT_HELLO <= kind <= FrameType.RECORD or length > MAX_BODY_BYTES:
             raise RefusedError("malformed")

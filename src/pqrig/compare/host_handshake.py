@@ -9,7 +9,8 @@ from pqrig.channel.broker import BrokerEndpoint, BrokerPolicy
 from pqrig.channel.client import ClientEndpoint, ClientPolicy
 from pqrig.channel.credentials import BrokerCredentials
 from pqrig.channel.endpoint import Endpoint
-from pqrig.channel.frames import Method, SecurityLevel
+from pqrig.channel.frames import Method
+from pqrig.channel.settings import SecurityLevel
 from pqrig.compare.timing import Timing, check_iterations
 from pqrig.schemes.computer import Computer
 
@@ -41,7 +42,7 @@ class HostHandshake:
 
 def compare_host_handshakes(iterations: int = 100) -> list[HostHandshake]:
     check_iterations(iterations)
-    credentials = BrokerCredentials(_BROKER, _now_s(), Computer(secrets.token_bytes))
+    credentials = BrokerCredentials(_BROKER, secrets.randbits(128), _now_s())
     figures = []
     for level in get_args(SecurityLevel):
         for method in get_args(Method):

@@ -93,6 +93,10 @@ class EnergyMeter:
         battery_v = max(battery.open_circuit_v - current_a * battery.resistance_ohm, 0.0)
         return Supply(battery_v, current_a, battery.charge, self.browned_out)
 
+    def energy_between_j(self, start_ns: int, end_ns: int) -> float:
+        """Return what the battery gave in a stretch that `finish` or `supply` has covered."""
+        return self._history.energy_until_j(end_ns) - self._history.energy_until_j(start_ns)
+
     def set_charge(self, charge: float) -> None:
         """Set the share of the capacity that is left, from 0 to 1."""
         self._battery.charge = charge

@@ -155,6 +155,35 @@ class Rejected(NodeEvent):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Secured(NodeEvent):
+    """The node has authenticated its broker, and MQTT now goes inside the channel."""
+
+    kind = "node_secured"
+    #: Of the handshake's computing alone. 0 without a cycle counter.
+    cycles: int
+    #: What the channel takes from the heap during the handshake, and afterwards.
+    peak_ram_bytes: int
+    kept_ram_bytes: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Refused(NodeEvent):
+    """The node ended its channel, or was told in an alert why the broker had."""
+
+    kind = "node_refused"
+    reason: str
+    by_peer: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Renewed(NodeEvent):
+    """The node stored a new certificate."""
+
+    kind = "node_renewed"
+    certificate_bytes: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Online(NodeEvent):
     """The node is connected to the broker, and subscribed if it is a subscriber."""
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from elftools.elf.elffile import ELFFile
 
+from pqrig.channel.components import channel_for_node
 from pqrig.errors import InputError, RigError
 from pqrig.image import Image, load_image
 from pqrig.node.algorithms import ALGORITHMS, LEVELS, AlgorithmName
@@ -34,7 +35,16 @@ _WORKSPACE_OVERHEAD_BYTES = 512
 _KEY_PAIR_BYTES = max(a.secret_key_bytes + a.verifying_key_bytes for a in ALGORITHMS.values())
 _FOLDERS = ("core", "drivers", "modem", "mqtt", "node", "rtos")
 #: The parts of this package that say how the firmware is compiled.
-_RECIPE = ("channel", "node", "schemes", "tuned", "toolchain/pins.toml")
+_RECIPE = (
+    "channel/components.py",
+    "schemes/catalogue.py",
+    "schemes/components.py",
+    "channel",
+    "node",
+    "schemes",
+    "tuned",
+    "toolchain/pins.toml",
+)
 
 
 class StackNeeds(NamedTuple):
@@ -81,7 +91,8 @@ def build_firmware(
     own_levels = [level for level in LEVELS if level not in libraries]
     schemes += compile_objects(target, crypto(target, levels=own_levels, build=build))
     needs = {algorithm: _measure(target, algorithm, schemes) for algorithm in ALGORITHMS}
-    objects = [*compile_objects(target, [board(), *_node(needs)]), *schemes]
+    parts = [board(), *_node(needs), *channel_for_node(target, schemes)]
+    objects = [*compile_objects(target, parts), *schemes]
     paho_archives = paho.archives if paho else []
     with blaming([*paho_archives, *(archives[0] for archives in libraries.values())]):
         flags = [f"-Wl,--defsym=flash_bytes={CODE_BYTES}"]
@@ -94,7 +105,7 @@ def build_firmware(
 
 def node_includes() -> list[Path]:
     """Return where the node's own headers are."""
-    return [firmware_path(folder) for folder in ("board", "crypto", *_FOLDERS)]
+    return [firmware_path(folder) for folder in ("board", "channel/node", "crypto", *_FOLDERS)]
 
 
 def _measure(target: Target, algorithm: AlgorithmName, schemes: Sequence[Path]) -> StackNeeds:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pqrig.node.algorithms import AlgorithmName
 from pqrig.node.compiler import Component, Target, link
 from pqrig.node.components import board, firmware_path
 from pqrig.processes import run_tool
@@ -27,11 +26,11 @@ class Probe:
     refuses_forgery: bool
 
 
-def scheme_symbol(algorithm: AlgorithmName) -> str:
+def scheme_symbol(algorithm: str) -> str:
     return "scheme_" + algorithm.replace("ml-dsa-", "mldsa").replace("-", "_")
 
 
-def probe_scheme(target: Target, algorithm: AlgorithmName, objects: Sequence[Path]) -> Probe:
+def probe_scheme(target: Target, algorithm: str, objects: Sequence[Path]) -> Probe:
     driver = Component(
         sources=[firmware_path("libraries/probe.c")],
         includes=[firmware_path("board"), firmware_path("crypto")],

@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from typing import get_args
 
+from pqrig.channel.settings import ChannelMethod
 from pqrig.errors import InputError
 from pqrig.node.algorithms import ALGORITHMS, CRITICALITIES, LEVELS, PROTECTIONS, AlgorithmName
 from pqrig.node.fields import MILLISECOND_NS, SECOND_NS
@@ -49,6 +50,7 @@ def encode_record(
         *_selection(settings),
         *_resources(settings),
         *_delivery(settings),
+        *_channel(device, settings),
         *_platform(settings, test_keys),
         *(("peer_key", _peer_key(key)) for key in peers),
     ]
@@ -191,6 +193,22 @@ def _delivery(settings: NodeSettings) -> Iterator[_Entry]:
     yield "max_backoff_ms", _ms(mqtt.max_backoff_ns)
     yield "outbox_messages", settings.outbox.messages
     yield "outbox_max_age_ms", _ms(settings.outbox.max_age_ns)
+
+
+def _channel(device: str, settings: NodeSettings) -> Iterator[_Entry]:
+    channel = settings.channel
+    if channel.method == "none":
+        return
+    if channel.root is None:
+        raise InputError(
+            f"{device}: channel.method needs a root to trust; "
+            "add a `[front]` table to the scenario, or set channel.root"
+        )
+    yield "channel_method", get_args(ChannelMethod).index(channel.method)
+    yield "channel_level", channel.level
+    yield "channel_broker", channel.broker
+    yield "channel_root", bytes.fromhex(channel.root)
+    yield "channel_certificate", channel.certificate and bytes.fromhex(channel.certificate)
 
 
 def _platform(settings: NodeSettings, test_keys: bool) -> Iterator[_Entry]:

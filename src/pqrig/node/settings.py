@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from pqrig.channel.settings import ChannelSettings
 from pqrig.documents import Table
 from pqrig.node.algorithms import Criticality
 from pqrig.node.fields import (
@@ -184,6 +185,7 @@ class NodeSettings(Table):
     accept: AcceptSettings = AcceptSettings()
     wifi: WifiSettings = WifiSettings()
     mqtt: MqttSettings = MqttSettings()
+    channel: ChannelSettings = ChannelSettings()
     outbox: OutboxSettings = OutboxSettings()
     keys: KeySettings = KeySettings()
     clock: ClockSettings = ClockSettings()

@@ -9,6 +9,9 @@ from pqrig.pki.certificate import Certificate, Role
 from pqrig.schemes.computer import Computer
 from pqrig.schemes.native import KeyPair
 
+ROOT_NAME = "root"
+YEAR_S = 365 * 86_400
+ROOT_VALIDITY_S = 100 * YEAR_S
 _LAST_SECOND = 2**32 - 1
 _SERIAL_BYTES = 4
 #: A certificate starts this much early, for holders whose clocks are slow.

@@ -1,27 +1,12 @@
 """A host peer's cryptography: seeded, and charged at stated times so that a run repeats."""
 
-import functools
 import itertools
-from collections.abc import Mapping
 
-from pqrig.documents import DurationNs, Table, load_document
-from pqrig.resources import resource
 from pqrig.schemes import native
 from pqrig.schemes.catalogue import Operation
 from pqrig.schemes.native import KeyPair, RandomBytes
+from pqrig.schemes.times import HostTimes, default_host_times
 from pqrig.seeds import derive_bytes
-
-#: Nanoseconds by scheme and operation.
-HostTimes = Mapping[str, Mapping[Operation, int]]
-
-
-class _TimesFile(Table):
-    host_times: dict[str, dict[Operation, DurationNs]]
-
-
-@functools.cache
-def default_host_times() -> HostTimes:
-    return load_document(resource("sim/host-times.toml"), _TimesFile).host_times
 
 
 def seeded_random(seed: int, *labels: str) -> RandomBytes:
