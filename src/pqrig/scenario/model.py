@@ -12,10 +12,13 @@ from pqrig.network.link import LinkSettings
 from pqrig.node.settings import DEFAULT_EPOCH_S
 from pqrig.scenario.expect import Expectations
 from pqrig.scenario.extension import Extension
+from pqrig.scenario.farm import FarmSettings
 from pqrig.scenario.fields import Name, RouteText, Span, Time
+from pqrig.scenario.front import FrontSettings
 from pqrig.scenario.group import NodeGroup
 from pqrig.scenario.limits import MAX_BROKERS, MAX_NODES, MAX_TIMELINE_ENTRIES
 from pqrig.scenario.timeline import Incident
+from pqrig.schemes.times import HostTimesTable
 
 #: The host subscriber's name in events and in a timeline.
 VERIFIER = "verifier"
@@ -74,6 +77,11 @@ class Scenario(Table):
     battery_life: tuple[str, ...] = Field(
         default=(),
         description="Workloads whose battery life is estimated, adaptive against ML-DSA-87.",
+    )
+    front: FrontSettings | None = Field(None, description="Lets nodes authenticate the brokers.")
+    farm: FarmSettings | None = Field(None, description="Sensors, gateways and a server.")
+    host_times: HostTimesTable = Field(
+        {}, description="What cryptography takes on fronts, gateways and the server."
     )
 
     _origin: Path | str = PrivateAttr("scenario")
