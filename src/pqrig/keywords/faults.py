@@ -36,6 +36,16 @@ class FaultKeywords(Session):
         """Ends `Cut Power`."""
         self.clear_fault("power-cut", node)
 
+    def cut_power_in_flash_operation(
+        self, number: int = 1, duration: timedelta = timedelta(seconds=1), node: str | None = None
+    ) -> None:
+        """Makes the MCU lose power half-way through its nth program or erase from now."""
+        self._node(node).board.cut_power_in_flash_operation(number, to_ns(duration))
+
+    def inject_rng_error(self, node: str | None = None) -> None:
+        """Gives the RNG a seed error, which lasts until the firmware restarts it."""
+        self._node(node).board.inject_rng_error()
+
     def reset_machine(self, node: str | None = None) -> None:
         """Pulses the MCU's reset pin."""
         self._inject("reset", node)

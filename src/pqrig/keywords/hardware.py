@@ -37,6 +37,11 @@ class HardwareKeywords(Session):
         """Drives a GPIO input ``high`` or ``low``."""
         self._bed.surroundings[self._node(node).name].set(parse_pin(pin), _level(level))
 
+    def get_pin(self, pin: str, node: str | None = None) -> str:
+        """Returns ``high``, ``low`` or ``floating``."""
+        level = self._node(node).board.read_pin(parse_pin(pin))
+        return "floating" if level is None else "high" if level else "low"
+
     def wait_for_pin(
         self, pin: str, level: str, timeout: timedelta | None = None, node: str | None = None
     ) -> DotDict:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
+from pqrig.board.settings import BoardSettings as Additions
 from pqrig.documents import Table
 from pqrig.energy.settings import BatterySettings
 from pqrig.modem import AccessPoint, ModemConfig, ModemTiming
@@ -21,20 +22,13 @@ Port = Literal["usart1", "usart2", "usart3", "uart4", "uart5", "usart6", "none"]
 Pin = Annotated[str, parsed(parse_pin)]
 
 
-class BoardSettings(Table):
+class BoardSettings(Additions):
     """How the MCU is wired and watched."""
 
     console: Port = "usart2"
-    console_baud: int | None = Field(
-        default=None,
-        ge=300,
-        le=10_500_000,
-        description="For input. Default: as the firmware last sent.",
-    )
     crystal_hz: Annotated[int, parsed(parse_frequency_hz)] = Field(
         default=8_000_000, alias="crystal", description="4 to 26 MHz. Default: 8 MHz."
     )
-    flash_file: str | None = Field(default=None, description="Keeps the flash between runs.")
     watch_pins: Annotated[tuple[Pin, ...], ONE_OR_MORE] = Field(
         default=(), description="Outputs whose changes are events."
     )
@@ -58,7 +52,7 @@ class BoardSettings(Table):
     )
 
     @model_validator(mode="after")
-    def _check(self) -> Self:
+    def _check_crystal(self) -> Self:
         if not 4_000_000 <= self.crystal_hz <= 26_000_000:
             raise ValueError("the STM32F407 takes a crystal of 4 to 26 MHz; correct `crystal`")
         return self

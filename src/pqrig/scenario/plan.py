@@ -4,10 +4,9 @@ import contextlib
 import itertools
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from pathlib import Path
 
 from pqrig.documents import Location, suggestion, validate, with_overrides
 from pqrig.energy.hardware import Hardware, load_hardware
@@ -21,6 +20,7 @@ from pqrig.scenario.limits import MAX_NODES, MAX_SCHEDULED_READINGS
 from pqrig.scenario.model import VERIFIER, Scenario
 from pqrig.scenario.schedule import workload_settings
 from pqrig.scenario.sensors import Feed, Value
+from pqrig.scenario.timeline import NEED_RENODE
 from pqrig.sim.workload import load_workload
 
 _MAX_DEVICE_ID = 32
@@ -40,9 +40,6 @@ class NodePlan:
     routes: list[Route]
     hardware: Hardware
     feeds: list[tuple[Feed, list[tuple[int, Value]]]]
-    #: The publishers that it subscribes to; None for all.
-    listens_to: Sequence[str] | None
-    flash_file: Path | None = None
     #: Otherwise the machine stops within a millisecond of each byte that it prints.
     console_runs_ahead: bool = True
     #: Where a debugger is awaited; 0 for any free port.
@@ -144,6 +141,8 @@ def _plan_variant(
     folder, choice = scenario.folder, group.workload
     with _at(scenario, (*location, "firmware")):
         image = None if group.firmware == REFERENCE else load_image(folder / group.firmware)
+    with _at(scenario, (*location, "board")):
+        _check_board(scenario, group, image)
     with _at(scenario, (*location, "battery")):
         hardware = load_hardware(group.battery, folder)
     with _at(scenario, (*location, "feeds")):
@@ -171,21 +170,24 @@ def _plan_variant(
                 )
             settings = settings.model_copy(update={"workload": readings})
         keys = DeviceKeys.from_seed(device_id(name), scenario.seed) if settings else None
-        plan = NodePlan(name, group, image, settings, keys, [*routes], hardware, feeds, None)
-        plan.listens_to = group.listens_to
-        if group.board.flash_file:
-            path = folder / group.board.flash_file
-            plan.flash_file = path if name == group.name else _for_node(path, name)
-        yield plan
+        yield NodePlan(name, group, image, settings, keys, [*routes], hardware, feeds)
+
+
+def _check_board(scenario: Scenario, group: NodeGroup, image: Image | None) -> None:
+    board = group.board
+    for function in board.watch_functions if image else ():
+        assert image
+        image.symbol(function)
+    if board.flash_file and "{node}" not in board.flash_file and (group.count > 1 or group.vary):
+        raise InputError("the nodes would share one flash file; put {node} in its name")
+    fitted = board.flash_file or board.sensors or board.platform_files or board.watch_pins
+    if scenario.engine == "qemu" and (fitted or group.feeds):
+        raise InputError("QEMU has no GPIO, ADC, sensors or writable flash; use Renode")
 
 
 def device_id(name: str) -> str:
     """Return a node's name as topics can hold it."""
     return re.sub(r"[^A-Za-z0-9_.-]", "_", name)[-_MAX_DEVICE_ID:]
-
-
-def _for_node(path: Path, name: str) -> Path:
-    return path.with_name(f"{path.stem}-{device_id(name)}{path.suffix}")
 
 
 def _settings(scenario: Scenario, group: NodeGroup, hardware: Hardware) -> NodeSettings:
@@ -226,6 +228,10 @@ def _check_references(scenario: Scenario, plans: Mapping[str, NodePlan]) -> None
         if incident.at_ns > scenario.duration_ns:
             raise scenario.error(
                 ("timeline", index, "at"), "after the run's end; lower it or raise `duration`"
+            )
+        if scenario.engine == "qemu" and incident.fault in NEED_RENODE:
+            raise scenario.error(
+                ("timeline", index, "fault"), f"QEMU has no {incident.fault}; use Renode"
             )
         with _at(scenario, ("timeline", index, "broker")):
             check_broker(scenario, incident.broker)

@@ -179,7 +179,7 @@ class Testbed:
 
     def _add_node(self, plan: NodePlan) -> None:
         scenario, group = self.scenario, plan.group
-        machine = self._engine.add_machine(machine_spec(plan, self.plans, scenario.seed))
+        machine = self._engine.add_machine(machine_spec(plan, self.plans, scenario))
         if self._shared_engine:
             self.resources.callback(self._remove_machine, plan.name)
         modem = None

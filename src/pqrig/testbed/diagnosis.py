@@ -54,7 +54,7 @@ class History:
 def describe_fault(history: History) -> str:
     fault = history.fault
     assert fault
-    report = f"{fault.cause} at {fault.pc:#010x}"
+    report = fault.describe() if fault.backtrace else f"{fault.cause} at {fault.pc:#010x}"
     return f"at {fault.time_ns / 1e9:.6f} s: {report}{describe_lines(history.before_fault)}"
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from pqrig.agenda import Agenda, Source
 from pqrig.engines.base import NEVER_NS, Engine, Machine, Step
+from pqrig.engines.renode.machine import RenodeMachine
 from pqrig.errors import InputError
 from pqrig.events.base import Event
 from pqrig.events.board import FirmwareFault, PinChange
@@ -19,8 +19,10 @@ from pqrig.scenario.plan import NodePlan
 from pqrig.testbed.console import Console
 from pqrig.testbed.diagnosis import History, describe_fault
 from pqrig.testbed.wiring import modem_pins
-from pqrig.uart import UartBurst, byte_time_ns
+from pqrig.uart import UartBurst
 
+#: QEMU drops what comes before the firmware has switched the USART on.
+_QEMU_LISTENS_FROM_NS = 50_000_000
 _NO_STEP = Step(
     now_ns=0, idle_until_ns=0, cycles=None, instructions=0, active_ns=0, uart_output=[], events=[]
 )
@@ -60,7 +62,7 @@ class Node:
         self._joined_ns = link.agenda.now_ns
         if self._joined_ns:
             # Every machine starts at time 0, so a latecomer has been without power.
-            self._require_peripherals().set_power(False)
+            _with_peripherals(self._machine).set_power(False)
             self._drive_modem(0, "enable", False)
             self._power_cuts = 1
             self.advance_modem(0)
@@ -97,13 +99,12 @@ class Node:
 
     @property
     def has_peripherals(self) -> bool:
-        return hasattr(self._machine, "set_analog")
+        return isinstance(self._machine, RenodeMachine)
 
     @property
-    def board(self) -> Any:
+    def board(self) -> RenodeMachine:
         """`machine`, for what only Renode has."""
-        self._require_peripherals()
-        return self.machine
+        return _with_peripherals(self.machine)
 
     def describe_state(self) -> str:
         """Say where the CPU is, to follow the node's name."""
@@ -137,10 +138,12 @@ class Node:
         board = self.plan.group.board
         if board.console == "none":
             raise InputError(f"node {self.name!r} has no console; set its board.console")
-        byte_ns = byte_time_ns(board.console_baud) if board.console_baud else self.console.byte_ns
-        start_ns = max(self._agenda.now_ns, self.step.now_ns)
-        self._send(board.console, UartBurst(start_ns, byte_ns, data))
-        self.changed()
+        if self.has_peripherals:
+            self.board.type_console(board.console, data)
+        else:
+            start_ns = max(self._agenda.now_ns, self.step.now_ns, _QEMU_LISTENS_FROM_NS)
+            self._send(board.console, UartBurst(start_ns, self.console.byte_ns, data))
+            self.changed()
 
     def cut_power(self) -> None:
         """Switch MCU and modem off, until every cut has been ended."""
@@ -166,7 +169,7 @@ class Node:
             return
         if self.is_halted:
             # It stands at the time of its fault, and must not run its handler to catch up.
-            self._require_peripherals().set_power(False)
+            _with_peripherals(self._machine).set_power(False)
             self.is_halted = False
             self.board.set_power(True)
         self.board.reset()
@@ -203,11 +206,6 @@ class Node:
             if isinstance(event, ModemState):
                 self.modem_switches(event.time_ns)
 
-    def _require_peripherals(self) -> Any:
-        if not self.has_peripherals:
-            raise InputError("QEMU has no power switch, reset pin, GPIO or ADC; use Renode")
-        return self._machine
-
     def _emit(self, event: Event, source: Source) -> None:
         if event.time_ns < self._joined_ns:
             event = replace(event, time_ns=self._joined_ns)
@@ -225,3 +223,9 @@ class Node:
     def _drive_modem(self, time_ns: int, pin: ModemPin, high: bool) -> None:
         if self._modem:
             self._modem.set_pin(time_ns, pin, high)
+
+
+def _with_peripherals(machine: Machine) -> RenodeMachine:
+    if not isinstance(machine, RenodeMachine):
+        raise InputError("QEMU has no power switch, reset pin, GPIO or ADC; use Renode")
+    return machine

@@ -1,16 +1,17 @@
 """What is in a node's flash, and what its pins and ports are connected to."""
 
 from collections.abc import Mapping, Sequence
-from importlib import import_module
 
 from pqrig.engines.base import MachineSpec
 from pqrig.errors import InputError
 from pqrig.modem import ModemPin
 from pqrig.node import wiring
 from pqrig.node.fields import MAX_FILTERS
+from pqrig.node.firmware import reference_image
 from pqrig.node.keys import DeviceKeys
 from pqrig.node.provisioning import provision
 from pqrig.node.settings import NodeSettings
+from pqrig.scenario import Scenario
 from pqrig.scenario.plan import NodePlan, select_nodes
 
 
@@ -32,10 +33,9 @@ def battery_pin(plan: NodePlan) -> str | None:
     return plan.group.board.battery_pin or (wiring.BATTERY_PIN if plan.keys else None)
 
 
-def machine_spec(plan: NodePlan, plans: Mapping[str, NodePlan], seed: int) -> MachineSpec:
-    board = plan.group.board
-    plan.image = plan.image or import_module("pqrig.node.firmware").reference_image()
-    assert plan.image
+def machine_spec(plan: NodePlan, plans: Mapping[str, NodePlan], scenario: Scenario) -> MachineSpec:
+    board, seed = plan.group.board, scenario.seed
+    plan.image = plan.image or reference_image()
     return MachineSpec(
         name=plan.name,
         image=plan.image,
@@ -45,6 +45,8 @@ def machine_spec(plan: NodePlan, plans: Mapping[str, NodePlan], seed: int) -> Ma
         quiet_uarts=(board.console,) if plan.console_runs_ahead else (),
         watched_pins=tuple(dict.fromkeys([*modem_pins(plan), *board.watch_pins])),
         watched_functions=board.watch_functions,
+        board=board.relative_to(scenario.folder),
+        gdb_port=plan.gdb_port,
         crystal_hz=board.crystal_hz,
     )
 
@@ -54,13 +56,13 @@ def _record(plan: NodePlan, plans: Mapping[str, NodePlan], seed: int) -> dict[in
         return {}
     if plan.settings.role == "publisher":
         return provision(plan.keys, plan.settings)
-    chosen = [plans[name] for name in select_nodes(plans, plan.listens_to)]
+    chosen = [plans[name] for name in select_nodes(plans, plan.group.listens_to)]
     publishers = [
         other
         for other in chosen
         if other.settings
         and other.settings.role != "subscriber"
-        and (plan.listens_to or other is not plan)
+        and (plan.group.listens_to or other is not plan)
     ]
     trusted = [other.keys for other in publishers if other.keys]
     trusted += [DeviceKeys.from_seed(device, seed) for device in plan.group.trusts]
@@ -78,7 +80,7 @@ def _listening(
         for device, theirs in devices:
             accept = accept.allowing(device, theirs.selection) if theirs else accept
     names = [*(device for device, _ in devices), *plan.group.trusts]
-    if plan.listens_to and "subscribe" not in given and 0 < len(names) <= MAX_FILTERS:
+    if plan.group.listens_to and "subscribe" not in given and 0 < len(names) <= MAX_FILTERS:
         topics = tuple(f"device/{device}/#" for device in names)
         accept = accept.model_copy(update={"subscribe": topics})
     if len(accept.allow) > MAX_FILTERS:

@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--keep-going", action="store_true", help="go on after a fault")
 
     add = parser.add_argument_group("board").add_argument
-    add("--console", type=str.lower, choices=_PORTS, default="usart2")
+    add("--console", type=str.lower, choices=_PORTS, help="default: usart2")
     add("--crystal", metavar="FREQUENCY", help="default: 8MHz")
     add("--flash-file", metavar="FILE", help="keep the flash in this file between runs")
     add("--sensor", **many, metavar="NAME=VALUE", help="PA1=1.2V, PA0=high or temperature=t.csv")
@@ -110,6 +110,7 @@ def _scenario(arguments: argparse.Namespace) -> "Scenario":
     node: dict[str, Any] = {"name": "node", "firmware": str(arguments.image.absolute())}
     node["feeds"] = [_feed(text) for text in arguments.sensor]
     node["routes"] = arguments.route
+    node["board"] = _board(arguments.board) if arguments.board else {}
     keys = {key: value for key, value in flags.items() if value} | parse_assignments(arguments.set)
     node = with_overrides(node, keys)
     validate(NodeGroup, node, "options")
@@ -124,6 +125,15 @@ def _scenario(arguments: argparse.Namespace) -> "Scenario":
             "timeline": [_incident(text) for text in arguments.fault],
         }
     )
+
+
+def _board(path: Path) -> dict[str, Any]:
+    from pqrig.documents import read_document, validate
+    from pqrig.scenario.group import BoardSettings
+
+    table = read_document(path)
+    board = validate(BoardSettings, table, path).relative_to(path.parent)
+    return table | {key: getattr(board, key) for key in ("flash_file", "sensors", "platform_files")}
 
 
 def _feed(text: str) -> dict[str, str]:
@@ -142,13 +152,12 @@ def _incident(text: str) -> dict[str, Any]:
 
 
 def _connect(bed: "Testbed", arguments: argparse.Namespace) -> None:
-    """Attach the files, the trace, the keyboard and the debugger."""
+    """Attach the files, the trace and the keyboard."""
     import sys
 
     from pqrig.cli.terminal import Keyboard, key_by_key
     from pqrig.events.base import Event
     from pqrig.events.host import ConsoleLine
-    from pqrig.progress import announce
     from pqrig.testbed.capture import Capture
     from pqrig.testbed.event_log import EventLog
     from pqrig.testbed.transcript import describe_event
@@ -178,8 +187,6 @@ def _connect(bed: "Testbed", arguments: argparse.Namespace) -> None:
     if arguments.console != "none" and not arguments.no_input:
         type_input()
         bed.scheduler.heartbeat = type_input
-    if arguments.gdb is not None:
-        announce(f"waiting for GDB: target remote 127.0.0.1:{node.board.gdb_port}")
 
 
 def _conclude(execution: "Execution", until: str | None) -> None:
