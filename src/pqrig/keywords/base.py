@@ -163,7 +163,7 @@ class Session:
     def _timed_out(self, what: str, timeout: timedelta | None) -> AssertionError:
         lines = [f"No {what} within {self._timeout_ns(timeout) / 1e9:g} s of virtual time."]
         for node in itertools.islice(self._bed.nodes.values(), 3):
-            lines.append(f"{node.name} {node.describe_state()}")
+            lines.append(f"{node.name}: {node.describe_state()}")
         return AssertionError("\n".join(lines))
 
     def _timeout_ns(self, timeout: timedelta | None) -> int:

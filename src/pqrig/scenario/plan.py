@@ -180,6 +180,8 @@ def _check_board(scenario: Scenario, group: NodeGroup, image: Image | None) -> N
         image.symbol(function)
     if board.flash_file and "{node}" not in board.flash_file and (group.count > 1 or group.vary):
         raise InputError("the nodes would share one flash file; put {node} in its name")
+    if "{node}" in (board.flash_file or "") and device_id(group.name) != group.name:
+        raise InputError("this name cannot be part of a file's; use letters, digits and . _ -")
     fitted = board.flash_file or board.sensors or board.platform_files or board.watch_pins
     if scenario.engine == "qemu" and (fitted or group.feeds):
         raise InputError("QEMU has no GPIO, ADC, sensors or writable flash; use Renode")

@@ -107,12 +107,10 @@ class Node:
         return _with_peripherals(self.machine)
 
     def describe_state(self) -> str:
-        """Say where the CPU is, to follow the node's name."""
+        """Say where the CPU is."""
         if self.is_halted and self.history.fault:
-            return f"crashed {describe_fault(self.history)}"
-        if not self.is_powered:
-            return "has no power"
-        return f"is {self.board.whereabouts().describe()}" if self.has_peripherals else "is running"
+            return f"The firmware crashed {describe_fault(self.history)}"
+        return self.board.whereabouts().describe() if self.has_peripherals else "QEMU is running"
 
     def catch_up(self) -> None:
         """Let a sleeping MCU's own time reach the clock."""

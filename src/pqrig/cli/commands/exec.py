@@ -207,5 +207,5 @@ def _conclude(execution: "Execution", until: str | None) -> None:
     if execution.outcome == "timeout":
         after = f"{execution.virtual_time_s:g} s of virtual time"
         if until:
-            raise ExpectationError(f"no {until!r} in {after}; the CPU {safe(execution.state)}")
-        announce(f"stopped after {after}; the CPU {safe(execution.state).partition(chr(10))[0]}")
+            raise ExpectationError(f"no {until!r} in {after}. {safe(execution.state)}")
+        announce(f"stopped after {after}. {safe(execution.state).partition(chr(10))[0]}")
