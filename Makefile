@@ -31,7 +31,7 @@ pytest: dev-venv setup
 	$(BIN)/python -m pytest --numprocesses $(WORKERS) --dist loadfile
 
 robot: dev-venv setup
-	$(if $(wildcard robot/*.robot),$(BIN)/python -m robot --outputdir out/robot robot)
+	$(if $(wildcard robot/*.robot),$(BIN)/python -m robot --outputdir out/robot --xunit xunit.xml robot)
 
 lint: dev-venv
 	$(BIN)/ruff check

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from pqrig.cli.lifetime_text import print_comparison
 from pqrig.cli.output import print_table
 from pqrig.testbed import RunResult
 from pqrig.testbed.figures import Spread
@@ -29,6 +30,9 @@ def print_run(result: RunResult) -> None:
     for section in result.sections.values():
         if section.rows:
             _print(section.title, section.header, section.rows)
+    if result.battery_life:
+        print()
+        print_comparison(result.battery_life)
     _print_trouble(result.nodes)
     if len(result.expectations) > 1:
         rows = [("ok" if c.met else "FAILED", c.expected, c.found) for c in result.expectations]

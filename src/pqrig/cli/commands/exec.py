@@ -89,6 +89,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _scenario(arguments: argparse.Namespace) -> "Scenario":
     from pqrig.documents import parse_assignments, validate, with_overrides
     from pqrig.scenario import load_scenario
+    from pqrig.scenario.fields import RouteText, Span
     from pqrig.scenario.group import NodeGroup
     from pqrig.scenario.limits import MAX_DURATION
 
@@ -110,6 +111,9 @@ def _scenario(arguments: argparse.Namespace) -> "Scenario":
     node: dict[str, Any] = {"name": "node", "firmware": str(arguments.image.absolute())}
     node["feeds"] = [_feed(text) for text in arguments.sensor]
     node["routes"] = arguments.route
+    for route in arguments.route:
+        _check("--route", route, RouteText)
+    _check("--timeout", arguments.timeout or "10 s", Span)
     node["board"] = _board(arguments.board) if arguments.board else {}
     keys = {key: value for key, value in flags.items() if value} | parse_assignments(arguments.set)
     node = with_overrides(node, keys)
@@ -125,6 +129,17 @@ def _scenario(arguments: argparse.Namespace) -> "Scenario":
             "timeline": [_incident(text) for text in arguments.fault],
         }
     )
+
+
+def _check(flag: str, value: object, kind: Any) -> None:
+    """Refuse a value under its flag's name, before it gets a scenario's key."""
+    from pydantic import TypeAdapter, ValidationError
+
+    try:
+        TypeAdapter(kind).validate_python(value)
+    except ValidationError as error:
+        problem = error.errors()[0]["msg"].removeprefix("Value error, ")
+        raise InputError(f"{flag}: {problem}") from error
 
 
 def _board(path: Path) -> dict[str, Any]:
