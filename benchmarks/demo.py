@@ -21,7 +21,9 @@ with tempfile.TemporaryDirectory() as scratch:
     run = measure(quiet, "demo")
     is_same = (loaded / "events.jsonl").read_bytes() == (quiet / "events.jsonl").read_bytes()
 
-targets.check("demo, time", f"{run.wall_s:.1f} s, {run.cpu_s:.1f} s of CPU", "45 s", run.wall_s < 45)
+targets.check(
+    "demo, time", f"{run.wall_s:.1f} s, {run.cpu_s:.1f} s of CPU", "45 s", run.wall_s < 45
+)
 targets.check("demo, memory", f"{run.peak_gb:.2f} GB", "1 GB", run.peak_gb < 1)
 targets.all_verified("demo", run)
 targets.check("events with every core loaded", "same" if is_same else "differ", "same", is_same)

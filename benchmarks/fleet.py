@@ -32,7 +32,9 @@ with tempfile.TemporaryDirectory() as scratch:
 
     fleet = measure(out, "fleet")
     speed = fleet.result["virtual_time_s"] / fleet.wall_s
-    targets.check("fleet, speed", f"{speed:.1f} times real time ({describe(fleet)})", "2", speed >= 2)
+    targets.check(
+        "fleet, speed", f"{speed:.1f} times real time ({describe(fleet)})", "2", speed >= 2
+    )
     targets.check("fleet, memory", f"{fleet.peak_gb:.2f} GB", "3 GB", fleet.peak_gb < 3)
     targets.all_verified("fleet", fleet)
 
@@ -43,10 +45,14 @@ with tempfile.TemporaryDirectory() as scratch:
 
     smaller = None
     for count in (10, 100, 300):
-        run = measure(out, "fleet", f"--set=nodes.0.count={count}", f"--duration={SCALING_DURATION}")
+        run = measure(
+            out, "fleet", f"--set=nodes.0.count={count}", f"--duration={SCALING_DURATION}"
+        )
         targets.all_verified(f"{count} nodes", run)
         each = (run.wall_s / count, run.peak_gb * 1000 / count)
-        figure = f"{each[0]:.2f} s and {each[1]:.1f} MB a node ({describe(run)}, {run.peak_gb:.2f} GB)"
+        figure = (
+            f"{each[0]:.2f} s and {each[1]:.1f} MB a node ({describe(run)}, {run.peak_gb:.2f} GB)"
+        )
         is_linear = smaller is None or all(
             now <= before * TOLERANCE for now, before in zip(each, smaller, strict=True)
         )

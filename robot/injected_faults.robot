@@ -1,9 +1,9 @@
 *** Settings ***
-Documentation       Each fault keyword does what it says, as the reference firmware shows.
+Documentation    Each fault keyword does what it says, as the reference firmware shows.
 
-Library             pqrig.keywords.Pqrig
+Library          pqrig.keywords.Pqrig
 
-Test Setup          Start A Connected Node
+Test Setup       Start A Connected Node
 
 
 *** Test Cases ***

@@ -1,7 +1,7 @@
 *** Settings ***
-Documentation       The reference firmware signs, Mosquitto delivers, and the host verifies.
+Documentation    The reference firmware signs, Mosquitto delivers, and the host verifies.
 
-Library             pqrig.keywords.Pqrig
+Library          pqrig.keywords.Pqrig
 
 
 *** Test Cases ***

@@ -20,13 +20,17 @@ ENVIRONMENT = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2] / "src"
 
 def pqrig(*arguments, typed="", cwd=None):
     command = [*PQRIG, *map(str, arguments)]
-    done = subprocess.run(command, input=typed, capture_output=True, text=True, env=ENVIRONMENT, cwd=cwd)
+    done = subprocess.run(
+        command, input=typed, capture_output=True, text=True, env=ENVIRONMENT, cwd=cwd
+    )
     assert "Traceback" not in done.stderr
     return done
 
 
 def test_exec_passes_input_and_stops_after_the_line_that_matches(thermostat):
-    done = pqrig("exec", thermostat, "--until=temper", "--sensor=PA1=210mV", "--json", typed="read\r")
+    done = pqrig(
+        "exec", thermostat, "--until=temper", "--sensor=PA1=210mV", "--json", typed="read\r"
+    )
     found = json.loads(done.stdout)
     assert (done.returncode, found["format"], found["outcome"]) == (0, 1, "matched")
     assert found["console"] == "thermostat ready\r\n> temperature 21\r\n"
@@ -129,7 +133,9 @@ def test_a_broken_run_leaves_its_events_and_nothing_else(
     thermostat, tmp_path, victim, how, status, words
 ):
     nodes = [{"name": "t", "firmware": str(thermostat)}]
-    (tmp_path / "s.toml").write_text(tomli_w.dumps({"format": 1, "duration": "9 h", "nodes": nodes}))
+    (tmp_path / "s.toml").write_text(
+        tomli_w.dumps({"format": 1, "duration": "9 h", "nodes": nodes})
+    )
     out, scratch = tmp_path / "out", tmp_path / "scratch"
     for folder in (out, scratch):
         folder.mkdir()

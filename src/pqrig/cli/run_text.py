@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from pqrig.cli.lifetime_text import print_comparison
 from pqrig.cli.output import print_table
 from pqrig.testbed import RunResult
 from pqrig.testbed.figures import Spread
@@ -31,6 +30,8 @@ def print_run(result: RunResult) -> None:
         if section.rows:
             _print(section.title, section.header, section.rows)
     if result.battery_life:
+        from pqrig.cli.lifetime_text import print_comparison  # Slow to import.
+
         print()
         print_comparison(result.battery_life)
     _print_trouble(result.nodes)

@@ -61,6 +61,9 @@ class Scenario(Table):
         lt=2**32,
         description="The Unix time at the start, as SNTP gives it.",
     )
+    reference_firmware: str | None = Field(
+        default=None, description="A build of your own that stands for `reference`."
+    )
     link: LinkSettings = LinkSettings()
     brokers: dict[Name, BrokerSettings] = Field(
         default_factory=lambda: {"main": BrokerSettings()},

@@ -140,7 +140,8 @@ def _plan_variant(
 ) -> Iterator[NodePlan]:
     folder, choice = scenario.folder, group.workload
     with _at(scenario, (*location, "firmware")):
-        image = None if group.firmware == REFERENCE else load_image(folder / group.firmware)
+        path = scenario.reference_firmware if group.firmware == REFERENCE else group.firmware
+        image = None if path is None else load_image(folder / path)
     with _at(scenario, (*location, "board")):
         _check_board(scenario, group, image)
     with _at(scenario, (*location, "battery")):
@@ -203,8 +204,6 @@ def _settings(scenario: Scenario, group: NodeGroup, hardware: Hardware) -> NodeS
         changes["resources"] = settings.resources.model_copy(update=curve)
     if (group.listens_to or group.trusts) and "role" not in settings.model_fields_set:
         changes["role"] = "both" if group.workload else "subscriber"
-    if scenario.engine == "qemu" and "uart_mode" not in settings.board.model_fields_set:
-        changes["board"] = settings.board.model_copy(update={"uart_mode": "polled"})
     return settings.model_copy(update=changes)
 
 

@@ -8,12 +8,12 @@ from importlib import metadata
 from typing import TYPE_CHECKING, Any
 
 from pqrig.energy.meter import NodeEnergy
-from pqrig.sim.comparison import PolicyComparison
 from pqrig.testbed.diagnosis import describe_fault
 from pqrig.testbed.figures import AlgorithmFigures, PathFigures
 from pqrig.testbed.judge import Check
 
 if TYPE_CHECKING:
+    from pqrig.sim.comparison import PolicyComparison
     from pqrig.testbed.bed import Testbed
 
 
@@ -93,7 +93,7 @@ class RunResult:
     #: From here on, filled in by `run_scenario`. Wall time leaves out start-up.
     wall_time_s: float = 0.0
     command: str | None = None
-    battery_life: list[PolicyComparison] = field(default_factory=list)
+    battery_life: "list[PolicyComparison]" = field(default_factory=list)
 
     @property
     def passed(self) -> bool:

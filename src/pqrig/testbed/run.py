@@ -11,7 +11,6 @@ from pqrig.engines.base import Engine
 from pqrig.errors import InputError, RigError
 from pqrig.files import check_writable, write_atomically
 from pqrig.scenario import Scenario
-from pqrig.sim.comparison import compare_policies
 from pqrig.testbed.bed import Testbed
 from pqrig.testbed.brokers import BrokerAccess
 from pqrig.testbed.capture import Capture
@@ -61,6 +60,8 @@ def run_scenario(
         for file in files:
             file.flush()
         if scenario.battery_life:
+            from pqrig.sim.comparison import compare_policies  # Slow to import.
+
             result.battery_life = compare_policies(scenario.battery_life, scenario.folder)
         if out is not None:
             _write_result(result, out)

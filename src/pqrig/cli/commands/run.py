@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="KEY=VALUE",
         help="replace a dotted key, such as nodes.0.count=10; may be repeated",
     )
+    add("--firmware", metavar="FILE", help="a build of your own, in the reference firmware's place")
     add("--broker", metavar="HOST:PORT", help="use your own broker, at real-time pace")
     add("--live", action="store_true", help="let others join the private broker, at real-time pace")
     add("--pcap", type=Path, metavar="FILE", help="save the MQTT traffic as pcapng")
@@ -43,6 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     from pqrig.cli.output import print_json
     from pqrig.documents import parse_assignments
+    from pqrig.image import load_image
     from pqrig.network.routes import parse_address
     from pqrig.progress import announce
     from pqrig.scenario.loading import load_scenario, scenario_schema
@@ -53,6 +55,9 @@ def run(arguments: argparse.Namespace) -> int:
         return 0
     flags = {key: getattr(arguments, key) for key in ("seed", "engine", "duration")}
     overrides = parse_assignments(arguments.set) | {k: v for k, v in flags.items() if v is not None}
+    if arguments.firmware:
+        load_image(Path(arguments.firmware))
+        overrides["reference_firmware"] = str(Path(arguments.firmware).absolute())
     address = parse_address(arguments.broker) if arguments.broker else None
     scenario = load_scenario(arguments.scenario, overrides)
     if not scenario.nodes:
@@ -101,7 +106,7 @@ def _outputs(out: Path) -> list[Path]:
 
 def _command(arguments: argparse.Namespace, seed: int) -> str:
     words = ["pqrig", "run", arguments.scenario, "--seed", str(seed)]
-    for flag in ("engine", "duration", "broker"):
+    for flag in ("engine", "duration", "firmware", "broker"):
         if value := getattr(arguments, flag):
             words += [f"--{flag}", value]
     for assignment in arguments.set:
