@@ -185,7 +185,7 @@ class NodeGroup(Table):
     link: LinkSettings | None = Field(
         default=None, description="Keys in place of the scenario's link's."
     )
-    board: BoardSettings = BoardSettings()
+    board: BoardSettings = BoardSettings.model_construct()
     modem: ModemSettings = ModemSettings()
     battery: BatterySettings = BatterySettings()
     feeds: tuple[Feed, ...] = ()

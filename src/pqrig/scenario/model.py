@@ -76,7 +76,7 @@ class Scenario(Table):
     verifier: VerifierSettings = VerifierSettings()
     nodes: tuple[NodeGroup, ...] = Field(default=(), max_length=MAX_NODES)
     timeline: tuple[Incident, ...] = Field(default=(), max_length=MAX_TIMELINE_ENTRIES)
-    expect: Expectations = Expectations()
+    expect: Expectations = Field(default_factory=Expectations)
     battery_life: tuple[str, ...] = Field(
         default=(),
         description="Workloads whose battery life is estimated, adaptive against ML-DSA-87.",
