@@ -1,5 +1,6 @@
 """The Robot Framework library: `Library    pqrig.keywords.Pqrig`. See docs/robot.md."""
 
+from pqrig.keywords.energy import EnergyKeywords
 from pqrig.keywords.faults import FaultKeywords
 from pqrig.keywords.hardware import HardwareKeywords
 from pqrig.keywords.lifecycle import LifecycleKeywords
@@ -9,7 +10,14 @@ from pqrig.keywords.serial import SerialKeywords
 __all__ = ["Pqrig"]
 
 
-class Pqrig(LifecycleKeywords, SerialKeywords, MessageKeywords, FaultKeywords, HardwareKeywords):
+class Pqrig(
+    LifecycleKeywords,
+    SerialKeywords,
+    MessageKeywords,
+    FaultKeywords,
+    HardwareKeywords,
+    EnergyKeywords,
+):
     """Tests STM32F407 firmware, with its ESP32 modem and a real MQTT broker, in virtual time.
 
     = Time =

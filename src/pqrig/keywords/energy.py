@@ -1,0 +1,118 @@
+"""Keywords for energy and the battery."""
+
+import functools
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from robot.utils import DotDict
+
+from pqrig.documents import suggestion
+from pqrig.energy.meter import NodeEnergy
+from pqrig.energy.quantities import AMPERES, JOULES, with_prefix
+from pqrig.errors import InputError
+from pqrig.keywords.base import Session, parse_settings
+from pqrig.sim.lifetime import estimate
+from pqrig.testbed.surroundings import Surroundings
+from pqrig.units import parse_quantity
+
+_UNITS = {"J": (JOULES, "an energy"), "A": (AMPERES, "a current")}
+
+
+class EnergyKeywords(Session):
+    def get_energy(self, node: str | None = None) -> DotDict:
+        """Returns what the node has taken from its battery, as ``energy`` in ``result.json``."""
+        return DotDict(self._energy(node).to_json())
+
+    def start_energy_measurement(self, node: str | None = None) -> None:
+        """Makes `Energy Should Be Below` and `Mean Current Should Be Below` count from now."""
+        self._baselines[self._surroundings(node)] = self._energy(node)
+
+    def energy_should_be_below(
+        self, limit: str, state: str | None = None, node: str | None = None
+    ) -> float:
+        """Checks all energy, or that of the states whose names start so. Returns joules.
+
+        | Energy Should Be Below | 900 mJ |
+        | Energy Should Be Below | 20 mJ | state=mcu.run |
+        """
+        now, before = self._energy(node), self._baselines.get(self._surroundings(node))
+        names = [name for name in now.by_state_j if name.startswith(state or "")]
+        if state and not names:
+            hint = suggestion(state, now.by_state_j)
+            raise InputError(f"no state {state!r}{hint} so far, only {', '.join(now.by_state_j)}")
+        earlier_j = before.by_state_j if before else {}
+        energy_j = sum(now.by_state_j[name] - earlier_j.get(name, 0.0) for name in names)
+        return _below(f"{state or 'The node'} took", energy_j, limit, "J")
+
+    def mean_current_should_be_below(self, limit: str, node: str | None = None) -> float:
+        """Checks the battery's mean current, self-discharge included. Returns amperes."""
+        now, before = self._energy(node), self._baselines.get(self._surroundings(node))
+        seconds = now.duration_s - (before.duration_s if before else 0.0)
+        if seconds <= 0:
+            raise InputError("no time has passed; use Run For first")
+        charge_c = 3.6 * (now.charge_mah - (before.charge_mah if before else 0.0))
+        return _below("The mean current was", charge_c / seconds, limit, "A")
+
+    def energy_per_message_should_be_below(
+        self, limit: str, algorithm: str | None = None, node: str | None = None
+    ) -> float:
+        """Checks the mean energy from a message being made to its delivery. Returns joules."""
+        by_algorithm = self._energy(node).by_algorithm
+        totals = [by_algorithm[name] for name in by_algorithm if algorithm in (None, name)]
+        if not totals:
+            raise AssertionError(f"No {algorithm or 'such'} message has been delivered yet.")
+        mean_j = sum(each.mean_j * each.count for each in totals) / sum(e.count for e in totals)
+        return _below("A message took", mean_j, limit, "J")
+
+    def function_energy_should_be_below(
+        self, name: str, limit: str, node: str | None = None
+    ) -> float:
+        """Checks what the MCU drew in each call so far of a watched function. Returns the most."""
+        function = self._energy(node).functions.get(name)
+        if function is None:
+            raise AssertionError(
+                f"{name} has not returned yet, or is not in board.watch_functions."
+            )
+        return _below(f"{name} took", function.max_j, limit, "J")
+
+    def set_battery_charge(self, charge: str, node: str | None = None) -> None:
+        """Sets what is left in the battery, as in ``20%``. It drains from there."""
+        share = float(parse_quantity(charge, {"%": 0.01}, "a percentage"))
+        if share > 1:
+            raise InputError(f"{charge!r} is more than full; give 0 to 100%")
+        self._energy(node)
+        self._surroundings(node).meter.set_charge(share)
+        self._surroundings(node).set("battery", None)
+
+    def supply_should_have_held(self, node: str | None = None) -> None:
+        """Fails if the node has browned out. ``Wait For Event  brown_out`` waits for that."""
+        if (time_s := self._energy(node).browned_out_s) is not None:
+            raise AssertionError(f"{self._node(node).name} browned out at {time_s:.3f} s.")
+
+    def battery_life_should_be_above(self, days: float, workload: str, **settings: Any) -> float:
+        """Checks the estimate of ``pqrig lifetime``, with its settings. Returns the days.
+
+        | Battery Life Should Be Above | 150 | environmental | settings.power.mcu_sleep=standby |
+        """
+        lifetime_days = estimate(workload, overrides=parse_settings(settings)).lifetime_days
+        if lifetime_days <= days:
+            raise AssertionError(f"The battery lasts {lifetime_days:,.1f} days, not over {days:g}.")
+        return lifetime_days
+
+    @functools.cached_property
+    def _baselines(self) -> WeakKeyDictionary[Surroundings, NodeEnergy]:
+        return WeakKeyDictionary()
+
+    def _surroundings(self, node: str | None) -> Surroundings:
+        if self._bed.scenario.engine != "renode":
+            raise InputError("QEMU knows no power states; use Renode")
+        return self._bed.surroundings[self._node(node).name]
+
+    def _energy(self, node: str | None) -> NodeEnergy:
+        return self._surroundings(node).energy()
+
+
+def _below(what: str, value: float, limit: str, unit: str) -> float:
+    if value >= parse_quantity(limit, *_UNITS[unit]):
+        raise AssertionError(f"{what} {with_prefix(value, unit)}, not below {limit}.")
+    return value
