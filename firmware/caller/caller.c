@@ -1,4 +1,4 @@
-/* Calls functions of another image, as a script in flash says (src/pqrig/leaks/caller.py). It is
+/* Calls functions of another image, as a script in flash says (src/pqrig/calling/script.py). It is
  * linked at the end of flash, and has no variables, so it fits beside any image. */
 #include <stdbool.h>
 

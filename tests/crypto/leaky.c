@@ -31,7 +31,7 @@ uint8_t look_up(const uint8_t *secret)
 
 uint32_t divide(uint32_t secret, uint32_t divisor)
 {
-    return secret / divisor;
+    return secret / divisor + 1;
 }
 
 /* Its loop would grow from call to call if its variable were not reset. */
@@ -60,4 +60,16 @@ void spin(const volatile uint8_t *secret)
 {
     for (;;)
         __asm__ volatile("udiv r1, r1, r1" : : "r"(*secret) : "r1");
+}
+
+void crash(void)
+{
+    __builtin_trap();
+}
+
+uint8_t use_stack(const uint8_t *secret)
+{
+    volatile uint8_t copy[60000];
+    copy[0] = secret[0];
+    return copy[0];
 }

@@ -76,14 +76,16 @@ static bool FOR_LEVEL(sign_expanded_mldsa)(uint8_t *signature, const struct sign
 #endif
 
 const struct scheme FOR_LEVEL(scheme_mldsa) = {
-    .implementation = MLDSA_BUILD,
     .public_key_bytes = MLDSA_CRYPTO_PUBLICKEYBYTES,
     .secret_key_bytes = MLDSA_CRYPTO_SECRETKEYBYTES,
     .signature_bytes = MLDSA_CRYPTO_BYTES,
     .keypair = FOR_LEVEL(keypair_mldsa),
     .sign = FOR_LEVEL(sign_mldsa),
     .verify = FOR_LEVEL(verify_mldsa),
-#ifdef MLDSA_TUNED
+#ifndef MLDSA_TUNED
+    .implementation = "mldsa-native",
+#else
+    .implementation = "mldsa-native-tuned",
     .expanded_key_bytes = sizeof(struct expanded_key),
     .expand = MLD_NAMESPACE_KL(expand_key),
     .sign_expanded = FOR_LEVEL(sign_expanded_mldsa),

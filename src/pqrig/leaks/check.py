@@ -10,13 +10,13 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from pqrig.calling.script import DECLASSIFY, LOG_ADDRESS, MAX_ARGUMENTS, Script
+from pqrig.calling.subject import Subject
 from pqrig.engines.base import Engine
 from pqrig.engines.renode.calls import TRACE_STEP_FIELDS
 from pqrig.errors import InputError, RigError
 from pqrig.events.function import FunctionSpan
 from pqrig.leaks.arguments import Argument, Trial, trials
-from pqrig.leaks.caller import DECLASSIFY, LOG_ADDRESS, MAX_ARGUMENTS, Script
-from pqrig.leaks.subject import Subject
 from pqrig.node.compiler import board_target
 from pqrig.processes import run_tool
 

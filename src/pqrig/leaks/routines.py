@@ -1,30 +1,16 @@
 """The tuned crypto's own functions, and which of their arguments are secret."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from pqrig.leaks.subject import Subject, link_subject
-from pqrig.node import components
-from pqrig.node.algorithms import LEVELS
-from pqrig.node.compiler import board_target
-from pqrig.tuned.builds import Build
+from pqrig.node.algorithms import ALGORITHMS, LEVELS
 
 _POLYNOMIAL = "secret:1024"
 _PACKED = "secret:768"
-#: Bytes of a public key, a secret key and a signature.
-_SIZES = {"44": (1312, 2560, 2420), "65": (1952, 4032, 3309), "87": (2592, 4896, 4627)}
 _EXPANDED_KEY = "out:60192"
 
 
 def own_routines() -> dict[str, list[str]]:
     return {name: arguments.split() for name, arguments in _routines()}
-
-
-def own_subject(functions: Sequence[str], build: Build, optimisation: str) -> Subject:
-    target = board_target(optimisation)
-    parts = components.hashes(target, build)
-    return link_subject(
-        [*parts, *components.ml_dsa(target, LEVELS, build, optimisation)], functions
-    )
 
 
 def _routines() -> Iterator[tuple[str, str]]:
@@ -42,12 +28,15 @@ def _routines() -> Iterator[tuple[str, str]]:
     yield "mldsa_unpack_mask_19", "out:1024 secret:640"
     yield "mldsa_sample_eta_2", "out:1024 256 secret:136 136"
     yield "mldsa_sample_eta_4", "out:1024 256 secret:272 272"
-    for level, (public_bytes, secret_bytes, signature_bytes) in _SIZES.items():
-        yield f"mldsa{level}_keypair_internal", f"out:{public_bytes} out:{secret_bytes} secret:32"
+    for level in LEVELS:
+        name, sizes = f"mldsa{level[-2:]}", ALGORITHMS[level]
+        keys = f"out:{sizes.verifying_key_bytes} out:{sizes.secret_key_bytes}"
+        yield f"{name}_keypair_internal", f"{keys} secret:32"
         # Of a secret key, only rho steers anything: it is the public matrix's seed.
-        key = f"public:32+secret:{secret_bytes - 32}"
-        yield f"mldsa{level}_expand_key", f"{_EXPANDED_KEY} {key}"
+        key = f"public:32+secret:{sizes.secret_key_bytes - 32}"
+        yield f"{name}_expand_key", f"{_EXPANDED_KEY} {key}"
+        message = "secret:50 50 out:2 2"
         yield (
-            f"mldsa{level}_signature_internal",
-            f"out:{signature_bytes} secret:50 50 out:2 2 secret:32 {key} 0",
+            f"{name}_signature_internal",
+            f"out:{sizes.signature_bytes} {message} secret:32 {key} 0",
         )

@@ -72,21 +72,21 @@ def ml_dsa(
     # GCC's first scheduling pass gains nothing on this core, and spills in unrolled loops.
     tuning = ["-DMLDSA_TUNED", "-fno-schedule-insns"] if tuned else []
     flags = [optimisation if target.is_board else "-O1", *tuning]
-    components = [
-        Component(
-            sources=[folder / "level.c", *([folder / "tuned/signing.c"] if tuned else [])],
-            includes=includes,
-            flags=[
-                *flags,
-                f'-DMLDSA_BUILD="{build if target.is_board else "portable"}"',
-                f"-DMLD_CONFIG_PARAMETER_SET={level[-2:]}",
-                f"-DMLD_CONFIG_MULTILEVEL_{'WITH' if level == levels[0] else 'NO'}_SHARED",
-                *([f"-DMLDSA_STORED={STORED_POLYNOMIALS[build][level]}"] if tuned else []),
-                *(["-DMLD_CONFIG_REDUCE_RAM"] if build == "portable-small" else []),
-            ],
+    components = []
+    for level in levels:
+        for_level = [
+            *flags,
+            f"-DMLD_CONFIG_PARAMETER_SET={level[-2:]}",
+            f"-DMLD_CONFIG_MULTILEVEL_{'WITH' if level == levels[0] else 'NO'}_SHARED",
+            *(["-DMLD_CONFIG_REDUCE_RAM"] if build == "portable-small" else []),
+        ]
+        components.append(
+            Component(sources=[folder / "level.c"], includes=includes, flags=for_level)
         )
-        for level in levels
-    ]
+        if tuned:
+            storing = [*for_level, f"-DMLDSA_STORED={STORED_POLYNOMIALS[build][level]}"]
+            signing = [folder / "tuned/signing.c"]
+            components.append(Component(sources=signing, includes=includes, flags=storing))
     if tuned and levels:
         shared = [folder / "tuned/coefficients.c", folder / "tuned/sampling.c"]
         shared += [firmware_path("crypto/declassify.c"), generated_source(ml_dsa_routines)]

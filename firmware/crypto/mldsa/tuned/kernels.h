@@ -12,7 +12,7 @@ struct packed_polynomial {
     uint32_t words[3 * COEFFICIENTS / 4];
 };
 
-/* From q to 5.02 q. */
+/* From q to 5.03 q. */
 void mldsa_ntt(int32_t polynomial[COEFFICIENTS]);
 
 /* From 32 q to 0.58 q. The result is also multiplied by 2^32. */
@@ -21,7 +21,7 @@ void mldsa_inverse_ntt(int32_t polynomial[COEFFICIENTS]);
 /* Products are divided by 2^32. From 12 q and 12 q to 0.79 q. */
 void mldsa_multiply(int32_t product[COEFFICIENTS], const int32_t factor[COEFFICIENTS]);
 
-/* From a factor of 5.02 q to a product of 0.51 q, which the second function adds to `sum`. */
+/* From a factor of 5.03 q to a product of 0.51 q, which the second function adds to `sum`. */
 void mldsa_multiply_packed(int32_t product[COEFFICIENTS], const struct packed_polynomial *packed,
                            const int32_t factor[COEFFICIENTS]);
 void mldsa_multiply_add_packed(int32_t sum[COEFFICIENTS], const struct packed_polynomial *packed,

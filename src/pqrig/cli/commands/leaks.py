@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 from pqrig.errors import ExpectationError, InputError
 
 if TYPE_CHECKING:
+    from pqrig.calling.subject import Subject
     from pqrig.leaks.check import Verdict
-    from pqrig.leaks.subject import Subject
 
 _MAX_TRIALS = 100
 _MEANINGS = {
@@ -95,8 +95,7 @@ def _calls(arguments: argparse.Namespace) -> dict[str, list[str]]:
 
 
 def _subject(arguments: argparse.Namespace, functions: list[str], folder: Path) -> "Subject":
-    from pqrig.leaks.routines import own_subject
-    from pqrig.leaks.subject import users_subject
+    from pqrig.calling.subject import own_subject, users_subject
 
     if not arguments.files:
         return own_subject(functions, arguments.build or "fast", f"-O{arguments.level or 3}")

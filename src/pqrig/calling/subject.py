@@ -10,10 +10,12 @@ from elftools.elf.elffile import ELFFile
 from pqrig.errors import InputError, RigError
 from pqrig.files import read_bytes
 from pqrig.image import MAX_FILE_BYTES, Image, load_image
+from pqrig.node.algorithms import LEVELS
 from pqrig.node.compiler import Component, board_target, link
-from pqrig.node.components import firmware_path
+from pqrig.node.components import firmware_path, hashes, ml_dsa
 from pqrig.processes import run_tool
 from pqrig.text import printable
+from pqrig.tuned.builds import Build
 
 SRAM_START, SRAM_END = 0x2000_0000, 0x2002_0000
 _CCM_START, _CCM_END = 0x1000_0000, 0x1001_0000
@@ -58,11 +60,13 @@ def load_subject(path: Path) -> Subject:
     return Subject(image, tuple(variables))
 
 
-def link_subject(components: Iterable[Component], functions: Iterable[str]) -> Subject:
-    """Link parts of our own firmware."""
+def own_subject(functions: Iterable[str], build: Build, optimisation: str = "-O3") -> Subject:
+    """Link these functions of our ML-DSA and Keccak, from the objects that the firmware links."""
+    target = board_target()
+    components = [*hashes(target, build), *ml_dsa(target, LEVELS, build, optimisation)]
     stub = Component(sources=[firmware_path("caller/library.c")], includes=[firmware_path("board")])
     flags = [f"-u{name}" for name in functions]
-    return load_subject(link("subject.elf", board_target(), [*components, stub], flags=flags))
+    return load_subject(link("subject.elf", target, [*components, stub], flags=flags))
 
 
 def users_subject(

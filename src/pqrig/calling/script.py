@@ -7,12 +7,12 @@ import struct
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from pqrig.calling.subject import SRAM_END, Subject
 from pqrig.engines.base import NEVER_NS, Engine, MachineSpec, TraceSpec
 from pqrig.errors import ExpectationError, InputError
 from pqrig.events.board import FirmwareFault
 from pqrig.events.function import FunctionSpan
 from pqrig.image import FLASH_BYTES, FLASH_START, Image, load_image
-from pqrig.leaks.subject import SRAM_END, Subject
 from pqrig.node.compiler import Component, board_target, link
 from pqrig.node.components import firmware_path
 

@@ -1,0 +1,1 @@
+"""Calls single functions of firmware on an emulated board."""
