@@ -1,4 +1,4 @@
-"""Finds the folders that ship beside the Python code."""
+"""Finds the folders that ship beside the Python code, and the package's version."""
 
 from pathlib import Path
 
@@ -10,3 +10,12 @@ _ROOT = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent.p
 def resource(relative_path: str) -> Path:
     """Return the path of a shipped file or folder, such as `platforms/stm32f407.repl`."""
     return _ROOT / relative_path
+
+
+def package_version() -> str:
+    from importlib import metadata
+
+    try:
+        return metadata.version("pqrig")
+    except metadata.PackageNotFoundError:
+        return "unknown"

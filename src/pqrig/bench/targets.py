@@ -28,7 +28,6 @@ _FURTHER_COSTS = {
     "sphincs+-shake-192s": (1, 2.3e11),
     "sphincs+-shake-256s": (1, 2e11),
 }
-_SLOW_CYCLES = 2e9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,7 +131,7 @@ def _further_target(name: str, iterations: int, cycles: float) -> BenchTarget:
             *scheme_components([name], optimisation),
         ],
         iterations=iterations,
-        by_default=cycles < _SLOW_CYCLES,
+        by_default=name in KEMS,
         cycles_per_iteration=cycles,
     )
 

@@ -36,7 +36,7 @@ def build_targets(level: Level, attempt_function: str) -> list[BenchTarget]:
                 implementation="default" if build == DEFAULT_BUILD else build,
                 symbol=f"scheme_mldsa{level[-2:]}",
                 components=functools.partial(_build, level, build),
-                by_default=build in ("fast", "small"),
+                by_default=build == DEFAULT_BUILD,
                 keys_in_ccm=(level, build) == ("ml-dsa-87", "portable"),
             )
             for build in BUILDS
@@ -51,7 +51,9 @@ def build_targets(level: Level, attempt_function: str) -> list[BenchTarget]:
 
 
 def routine_targets() -> list[BenchTarget]:
-    row = functools.partial(BenchTarget, driver="ntt", components=_ntts, cycles_per_iteration=1e6)
+    row = functools.partial(
+        BenchTarget, driver="ntt", components=_ntts, cycles_per_iteration=1e6, by_default=False
+    )
     return [
         *(row(scheme="ntt", implementation=step, symbol=name) for step, name in _NTT_STEPS.items()),
         row(scheme="inverse-ntt", implementation="default", symbol="mldsa_inverse_ntt"),
@@ -62,7 +64,6 @@ def routine_targets() -> list[BenchTarget]:
                 driver="keccak",
                 symbol=name,
                 components=functools.partial(_keccak, "portable" if shape == "xkcp" else "fast"),
-                by_default=shape in ("xkcp", "default"),
             )
             for shape, name in _KECCAK_SHAPES.items()
         ),

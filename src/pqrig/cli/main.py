@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import pkgutil
+import shlex
 import signal
 import sys
 from collections.abc import Sequence
@@ -34,6 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, _interrupt)
     try:
         arguments = build_parser().parse_args(argv)
+        arguments.command_line = shlex.join(["pqrig", *(sys.argv[1:] if argv is None else argv)])
         return int(arguments.command(arguments))
     except PqrigError as error:
         print(f"pqrig: {error}", file=sys.stderr)

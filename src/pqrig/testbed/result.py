@@ -4,10 +4,10 @@ import dataclasses
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from importlib import metadata
 from typing import TYPE_CHECKING, Any
 
 from pqrig.energy.meter import NodeEnergy
+from pqrig.resources import package_version
 from pqrig.testbed.diagnosis import describe_fault
 from pqrig.testbed.figures import AlgorithmFigures, PathFigures
 from pqrig.testbed.judge import Check
@@ -122,7 +122,7 @@ def collect_result(bed: "Testbed") -> RunResult:
         description=scenario.description,
         seed=scenario.seed,
         engine=scenario.engine,
-        version=_version(),
+        version=package_version(),
         repeatable=scenario.engine == "renode" and not bed.brokers.pacer.was_used,
         virtual_time_s=bed.now_ns / 1e9,
         messages=_message_counts(totals, all_reasons),
@@ -188,10 +188,3 @@ def _plain(value: Any) -> Any:
     if dataclasses.is_dataclass(value):
         return {part.name: _plain(getattr(value, part.name)) for part in dataclasses.fields(value)}
     return [_plain(entry) for entry in value] if isinstance(value, list) else value
-
-
-def _version() -> str:
-    try:
-        return metadata.version("pqrig")
-    except metadata.PackageNotFoundError:
-        return "unknown"

@@ -14,7 +14,7 @@ from pqrig.scenario import Scenario
 from pqrig.testbed.bed import Testbed
 from pqrig.testbed.brokers import BrokerAccess
 from pqrig.testbed.capture import Capture
-from pqrig.testbed.event_log import EventLog, StreamFile
+from pqrig.testbed.event_log import EventLog, StreamFile, read_events
 from pqrig.testbed.result import RunResult
 
 EVENTS_FILE, RESULT_FILE, REPORT_FILE = "events.jsonl", "result.json", "report.html"
@@ -102,7 +102,14 @@ def _chores(
 
 
 def _write_result(result: RunResult, out: Path) -> None:
+    from pqrig.report import write_report
+    from pqrig.report.blocks import Table
+
+    document = result.to_json()
+    tables = {s.title: Table(s.header, s.rows) for s in result.sections.values() if s.rows}
     try:
-        write_atomically(out / RESULT_FILE, format_json(result.to_json()))
+        write_atomically(out / RESULT_FILE, format_json(document))
+        events = read_events(out / EVENTS_FILE)
+        write_report("run", document, out / REPORT_FILE, events=events, tables=tables)
     except InputError as error:
         raise RigError(str(error)) from error  # The folder took the events, so the disk is full.

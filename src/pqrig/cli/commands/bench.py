@@ -47,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from pqrig.bench import BenchSettings, run_bench, select_targets
     from pqrig.bench.baseline import Baseline
+    from pqrig.cli.output import save_result
     from pqrig.files import check_writable
     from pqrig.progress import announce
 
@@ -78,7 +79,8 @@ def run(arguments: argparse.Namespace) -> int:
             announce(f"warning: {printable(warning)}")
     _print(document, arguments.format)
     if arguments.out:
-        _save(result, document, arguments.out)
+        _save_tables(result, document, arguments.out)
+        save_result(arguments.out, "bench", document, arguments.command_line)
     if baseline and (count := document["baseline"]["regressions"]):
         raise ExpectationError(f"figures worse than in {arguments.baseline}: {count}")
     return 0
@@ -142,9 +144,8 @@ def _print(document: dict[str, Any], layout: str) -> None:
         print({"csv": to_csv, "json": format_json, "pqm4": to_pqm4_csv}[layout](document), end="")
 
 
-def _save(result: "BenchResult", document: dict[str, Any], folder: Path) -> None:
+def _save_tables(result: "BenchResult", document: dict[str, Any], folder: Path) -> None:
     from pqrig.bench.layouts import to_csv, to_pqm4_csv
-    from pqrig.cli.output import format_json
     from pqrig.files import write_atomically
 
     write_atomically(folder / "result.csv", to_csv(document))
@@ -152,4 +153,3 @@ def _save(result: "BenchResult", document: dict[str, Any], folder: Path) -> None
         write_atomically(folder / "pqm4.csv", to_pqm4_csv(document))
     for image in result.images:
         write_atomically(folder / f"{image.scheme}-{image.implementation}.log", image.console)
-    write_atomically(folder / "result.json", format_json(document))

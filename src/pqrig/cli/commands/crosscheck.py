@@ -42,9 +42,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from pqrig.cli.output import format_json
+    from pqrig.cli.output import print_json, save_result
     from pqrig.crosscheck import crosscheck
-    from pqrig.files import check_writable, write_atomically
+    from pqrig.files import check_writable
     from pqrig.progress import announce
 
     options = _options(arguments)
@@ -56,11 +56,11 @@ def run(arguments: argparse.Namespace) -> int:
     for warning in result.warnings:
         announce(f"warning: {printable(warning)}")
     if arguments.json:
-        print(format_json(document), end="")
+        print_json(document)
     else:
         _print(document)
     if arguments.out:
-        write_atomically(arguments.out / "result.json", format_json(document))
+        save_result(arguments.out, "crosscheck", document, arguments.command_line)
     if result.failures:
         raise ExpectationError(f"rows that do not agree with {source}: {result.failures}")
     return 0

@@ -1,0 +1,108 @@
+"""Emulated against real cycles."""
+
+from collections.abc import Sequence
+
+from pqrig.crosscheck.wording import label, notes, summary, table
+from pqrig.report import charts
+from pqrig.report.blocks import Badge, Chart, Document, Figure, Page, Table, Text, Tone
+
+_TONES: dict[str, Tone] = {
+    "agrees": "good",
+    "differs": "bad",
+    "other output": "bad",
+    "inconclusive": "unsure",
+    "not emulated": "plain",
+}
+
+
+def build(document: Document) -> Page:
+    rows = [row for row in document["rows"] if row["emulated_cycles"]]
+    groups: dict[str, list[tuple[str, float, float]]] = {}
+    for row in rows:
+        point = (label(row), row["real_cycles"], row["emulated_cycles"])
+        groups.setdefault(row.get("set") or row["verdict"], []).append(point)
+    titles, cells = table(document)
+    origins = {
+        row["suite"]: f"{row.get('repository', '')} {row.get('commit', '')}"
+        for row in rows
+        if "suite" in row
+    }
+    stated = {
+        f"The board's {name.replace('_', ' ')}": "; ".join(
+            dict.fromkeys(str(r["conditions"][name]) for r in rows if name in r["conditions"])
+        )
+        or "not stated"
+        for name in ("board", "clock_hz", "compiler", "seed")
+    }
+    return Page(
+        subject=document["source"],
+        answer=summary(document),
+        tone="bad" if document["failures"] else "good" if document["compared"] else "unsure",
+        figures=_figures(document),
+        warnings=document["warnings"],
+        sections={
+            "Emulated against real": [
+                charts.parity("Cycles", groups, "on the board", "emulated"),
+                _errors(rows, document["tolerance_percent"]),
+            ],
+            "Every row": [
+                Table(
+                    titles,
+                    [[*row[:-1], Badge(str(row[-1]), _TONES[str(row[-1])])] for row in cells],
+                ),
+                *map(Text, notes(document)),
+            ],
+        },
+        provenance={
+            **stated,
+            **{f"Figures of {suite}": origin for suite, origin in origins.items()},
+            **{
+                f"SHA-256 of {image['name']}": f"{image['sha256']} ({image['compiler']})"
+                for image in document["images"]
+            },
+        },
+    )
+
+
+def _figures(document: Document) -> list[Figure]:
+    if not document["compared"]:
+        return []
+    source = "emulated against the board's"
+    return [
+        Figure(f"{document['mean_error_percent']:.2f}%", "mean error", source),
+        Figure(f"{document['worst_error_percent']:.2f}%", "worst error", source),
+        Figure(f"{document['failures']} of {document['compared']}", "rows fail", source),
+    ]
+
+
+def _errors(rows: Sequence[Document], tolerance_percent: float) -> Chart:
+    labels = [label(row) for row in rows]
+    if len(set(labels)) < len(labels):
+        labels = [f"{number}. {text}" for number, text in enumerate(labels, 1)]
+    trace = {
+        "type": "bar",
+        "orientation": "h",
+        "y": labels,
+        "x": [row["error_percent"] for row in rows],
+        "marker": {"color": [charts.TONE_COLOURS[_TONES[row["verdict"]]] for row in rows]},
+        "error_x": {"array": [row["margin_percent"] for row in rows], "thickness": 1, "width": 0},
+    }
+    band = {
+        "type": "rect",
+        "layer": "below",
+        "yref": "paper",
+        "y0": 0,
+        "y1": 1,
+        "x0": -tolerance_percent,
+        "x1": tolerance_percent,
+        "line": {"width": 0},
+        "fillcolor": charts.TONE_COLOURS["good"],
+        "opacity": 0.12,
+    }
+    layout = {
+        "xaxis": charts.axis("error of the emulation", ticksuffix="%"),
+        "yaxis": charts.category_axis(labels),
+        "shapes": [band],
+    }
+    caption = "The band is the tolerance. A whisker shows how far chance alone could move a row."
+    return Chart("Error of each row", [trace], layout, 100 + 26 * len(rows), caption)

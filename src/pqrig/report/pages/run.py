@@ -1,0 +1,197 @@
+"""A deployment: what became of its messages, what they cost, and what each node did."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from pqrig.report import charts
+from pqrig.report.blocks import Badge, Block, Chart, Document, Figure, Page, Table
+from pqrig.report.figures import counted, duration, quantity, rounded
+from pqrig.report.fleet import Fleet, energy_by_state
+
+_MOST_SAMPLES = 500
+_MOST_PATHS_DRAWN = 40
+_STAGE_TITLES = {"uart": "UART"}
+_ASSUMED = "Signing and the UART are emulated; network, broker and host times are assumed."
+
+
+class _Samples:
+    """A fair sample of each algorithm's signing times."""
+
+    def __init__(self) -> None:
+        self.times_ms: defaultdict[str, list[float]] = defaultdict(list)
+        self._seen: Counter[str] = Counter()
+        self._random = random.Random(0)
+
+    def observe(self, event: Document) -> None:
+        if event["kind"] == "message" and event["sign_cycles"]:
+            kept, time_ms = self.times_ms[event["algorithm"]], round(event["sign_ns"] / 1e6, 3)
+            self._seen[event["algorithm"]] += 1
+            if len(kept) < _MOST_SAMPLES:
+                kept.append(time_ms)
+            elif (place := self._random.randrange(self._seen[event["algorithm"]])) < len(kept):
+                kept[place] = time_ms
+
+
+def build(
+    document: Document,
+    events: Iterable[Document] = (),
+    tables: Mapping[str, Table] | None = None,
+) -> Page:
+    """`events` are those of events.jsonl, and `tables` what the scenario's extensions add."""
+    nodes, algorithms = document["nodes"], document["algorithms"]
+    fleet, samples = Fleet(nodes, document["virtual_time_s"]), _Samples()
+    for event in events:
+        fleet.observe(event)
+        samples.observe(event)
+    signing = {
+        row["algorithm"]: times_ms
+        for row in algorithms
+        if (times_ms := samples.times_ms.get(row["algorithm"]))
+    }
+    unmet = [check for check in document["expectations"] if not check["met"]]
+    has_losses = document["messages"]["lost"] or document["messages"]["rejected"]
+    failures = [f"Expected that {check['expected']}; found: {check['found']}." for check in unmet]
+    return Page(
+        subject=f"{document['scenario']}: {counted(len(nodes), 'node')}, "
+        f"{duration(document['virtual_time_s'])} of virtual time",
+        answer=failures[0] if failures else _outcome(document["messages"]),
+        tone="bad" if unmet else "unsure" if has_losses else "good",
+        detail=_outcome(document["messages"]) if unmet else document["description"],
+        figures=_figures(document),
+        warnings=[*failures[1:], *_warnings(nodes)],
+        sections={
+            "What a message costs": [
+                _costs(algorithms) if algorithms else None,
+                _latency("Latency by stage", {row["algorithm"]: row for row in algorithms}),
+                charts.distributions("Signing times", signing, "ms") if signing else None,
+            ],
+            "From node to node": _paths(document["paths"]),
+            **{title: [table] for title, table in (tables or {}).items()},
+            "Battery life": _battery_life(document["battery_life"]),
+            "Nodes": fleet.blocks(),
+            "Energy": [energy_by_state("All nodes, by state", nodes)],
+            "Expectations": [_expectations(document["expectations"])],
+        },
+        provenance={
+            "Seed": document["seed"],
+            "Engine": document["engine"],
+            "Repeats byte for byte": "yes" if document["repeatable"] else "no",
+            **{
+                f"Firmware {number}": f"{name}, SHA-256 {digest}, {compiler}"
+                for number, (name, digest, compiler) in enumerate(_firmwares(nodes), 1)
+            },
+        },
+    )
+
+
+def _outcome(counts: Document) -> str:
+    names = ("verified", "rejected", "lost", "pending", "unchecked")
+    total = sum(counts[name] for name in names)
+    if not total:
+        return "No message was published."
+    if counts["verified"] == total:
+        return (
+            f"All {total:,} messages were verified." if total > 1 else "The message was verified."
+        )
+    parts = ", ".join(f"{counts[name]:,} {name}" for name in names if counts[name])
+    return f"Of {counted(total, 'message')}: {parts}."
+
+
+def _figures(document: Document) -> list[Figure]:
+    def mean(values: Iterable[tuple[Document, float | None]]) -> float:
+        known = [(row["messages"], value) for row, value in values if value]
+        return sum(n * value for n, value in known) / sum(n for n, _ in known) if known else 0
+
+    rows = document["algorithms"]
+    latency_ms, sign_ms = (
+        mean((row, row[key] and row[key]["mean"]) for row in rows)
+        for key in ("latency_ms", "sign_ms")
+    )
+    size_bytes, energy_j = (
+        mean((row, row[key]) for row in rows) for key in ("packet_bytes", "energy_per_message_j")
+    )
+    figures = (
+        (latency_ms, duration(latency_ms / 1e3), "mean latency", "emulated, network assumed"),
+        (sign_ms, duration(sign_ms / 1e3), "mean signing time", "emulated"),
+        (size_bytes, f"{size_bytes:,.0f} B", "mean PUBLISH packet", "emulated"),
+        (energy_j, quantity(energy_j, "J") or "", "energy a message", "from the parts' currents"),
+    )
+    return [Figure(*fields) for value, *fields in figures if value]
+
+
+def _warnings(nodes: Sequence[Document]) -> list[str]:
+    unmodelled = dict.fromkeys(name for node in nodes for name in node["unmodelled"])
+    return [
+        *([f"Used but not modelled: {', '.join(unmodelled)}"] if unmodelled else []),
+        *dict.fromkeys(text for node in nodes for text in node["warnings"]),
+    ]
+
+
+def _costs(algorithms: Sequence[Document]) -> Table:
+    return Table(
+        (
+            *("algorithm", "messages", "signing cycles", "signing, ms", "bytes on the wire"),
+            *("latency, ms", "95th percentile", "energy"),
+        ),
+        [
+            (
+                row["algorithm"],
+                row["messages"],
+                row["sign_cycles"] and round(row["sign_cycles"]["mean"]),
+                row["sign_ms"] and rounded(row["sign_ms"]["mean"]),
+                round(row["packet_bytes"]),
+                *(row["latency_ms"] and rounded(row["latency_ms"][key]) for key in ("mean", "p95")),
+                quantity(row["energy_per_message_j"], "J"),
+            )
+            for row in algorithms
+        ],
+    )
+
+
+def _latency(title: str, rows: Mapping[str, Document]) -> Chart | None:
+    stages = {label: row["stages_ms"] for label, row in rows.items() if row["stages_ms"]}
+    if not stages:
+        return None
+    series = {
+        _STAGE_TITLES.get(name, name): [each[name] for each in stages.values()]
+        for name in next(iter(stages.values()))
+    }
+    return charts.bars(title, list(stages), series, "mean ms", stacked=True, caption=_ASSUMED)
+
+
+def _paths(paths: Sequence[Document]) -> list[Block | None]:
+    if not paths:
+        return []
+    keys = ("publisher", "subscriber", "algorithm", "payload_bytes", "qos", "messages")
+    table = Table(
+        (*(key.replace("_", " ") for key in keys), "latency, ms", "messages a second"),
+        [
+            (
+                *(path[key] for key in keys),
+                path["latency_ms"] and rounded(path["latency_ms"]["mean"]),
+                path["messages_per_s"] and rounded(path["messages_per_s"]),
+            )
+            for path in paths
+        ],
+    )
+    labelled = {f"{p['algorithm']}, {p['payload_bytes']} B, QoS {p['qos']}": p for p in paths}
+    is_drawn = len(labelled) == len(paths) <= _MOST_PATHS_DRAWN
+    return [_latency("Latency of a message sent alone", labelled) if is_drawn else None, table]
+
+
+def _battery_life(rows: Sequence[Document]) -> list[Block | None]:
+    return []
+
+
+def _expectations(checks: Sequence[Document]) -> Table:
+    badges = {True: Badge("met", "good"), False: Badge("not met", "bad")}
+    return Table(
+        ("expected", "found", "verdict"),
+        [(check["expected"], check["found"], badges[check["met"]]) for check in checks],
+    )
+
+
+def _firmwares(nodes: Sequence[Document]) -> Iterable[tuple[object, ...]]:
+    keys = ("firmware", "firmware_sha256", "compiler")
+    return dict.fromkeys(tuple(node[key] for key in keys) for node in nodes)
