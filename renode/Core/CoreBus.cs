@@ -45,6 +45,12 @@ namespace Antmicro.Renode.Peripherals.Pqrig
 
         private ulong Perform(uint address, ulong value, uint sizeBytes, bool isWrite, AccessOrigin origin)
         {
+            if(origin == AccessOrigin.Fetch)
+            {
+                cpu.Interrupts.RaiseFault(Fault.InstructionAccessViolation);
+                return 0;
+            }
+
             var wasInterrupting = cpu.Interrupts.IsInterrupting;
             cpu.SyncTime();
             if(origin == AccessOrigin.Instruction && !wasInterrupting && cpu.Interrupts.IsInterrupting)

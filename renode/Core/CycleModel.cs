@@ -78,6 +78,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             ExceptionFrame,
             Instruction,
             RestOfInstruction,
+            Fetch,
         }
 
         public enum FloatingPointStacking

@@ -73,7 +73,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
         public void RaiseFault(Fault fault)
         {
             cpu.FaultStatus |= (uint)fault;
-            RaiseSynchronous((uint)fault > ushort.MaxValue ? UsageFault : BusFault);
+            RaiseSynchronous((uint)fault > ushort.MaxValue ? UsageFault : (uint)fault > byte.MaxValue ? BusFault : MemManage);
         }
 
         public void Update()
@@ -251,6 +251,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
     [Flags]
     internal enum Fault : uint
     {
+        InstructionAccessViolation = 1 << 0,
         InstructionBusError = 1 << 8,
         PreciseBusError = 1 << 9 | 1 << 15,
         UnstackingBusError = 1 << 11,

@@ -47,6 +47,23 @@ static void on_translation(uint64_t address, uint32_t size_bytes, uint32_t flags
     instrument_block(&running->tlib, &running->model, enter_block);
 }
 
+/* tlib returns from an exception at any jump to EXC_RETURN. Outside a handler, that is a bad fetch.
+ */
+static void on_exception_return(uint64_t exception)
+{
+    struct timing_model *model = &running->model;
+    const struct block *block = model->running;
+
+    (void)exception;
+    if (!block)
+        return; /* A handler has returned, which finished its block. */
+    timing_settle(model);
+    running->access(model->registers[15], 0, 2, false, ORIGIN_FETCH);
+    /* tlib takes no exception at such an address, so the fault is put at the jump. */
+    *running->tlib.register_pointer(15) = block->instructions[block->count - 1].address;
+    running->tlib.restart_loop(*running->tlib.cpu);
+}
+
 static enum access_origin count_access(struct timing_model *model)
 {
     const struct block *block = model->running;
@@ -124,6 +141,8 @@ static const struct {
     WRITER(DoubleWord),
     WRITER(QuadWord),
     {"renode_external_attach__ActionUInt64UInt32UInt32__LogDisassembly", on_translation},
+    {"renode_external_attach__ActionUInt64__OnInterruptEnd", on_exception_return},
+    {"tlib_set_interrupt_end_hook_present", (void *)1},
     {"tlib_set_on_block_translation_enabled", (void *)1},
 };
 

@@ -9,7 +9,8 @@ struct attachment;
 enum access_origin {
     ORIGIN_EXCEPTION_FRAME,
     ORIGIN_INSTRUCTION,
-    ORIGIN_REST_OF_INSTRUCTION
+    ORIGIN_REST_OF_INSTRUCTION,
+    ORIGIN_FETCH,
 };
 
 /* Called for every access outside plain memory, once its instruction has been counted. */

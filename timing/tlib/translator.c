@@ -31,6 +31,8 @@ const char *translator_open(struct translator *translator, void *library)
     SYMBOL(translator->read_halfword, "lduw_phys");
     SYMBOL(translator->request_return, "tlib_set_return_request");
     SYMBOL(translator->register_pointer, "get_reg_pointer_32");
+    SYMBOL(translator->restart_loop, "cpu_loop_exit_without_hook");
+    SYMBOL(translator->cpu, "cpu");
     SYMBOL(translator->exit_check, "helper_try_exit_cpu_loop");
     SYMBOL(translator->raise_exception, "helper_exception");
     SYMBOL(translator->signed_divide, "helper_sdiv");

@@ -33,6 +33,8 @@ struct translator {
     uint32_t (*read_halfword)(uint32_t address);
     void (*request_return)(void);
     uint32_t *(*register_pointer)(int number);
+    void (*restart_loop)(void *cpu);
+    void **cpu;
     void *exit_check;
     void *raise_exception;
     void *signed_divide;

@@ -8,6 +8,7 @@ import sys
 import termios
 import tty
 from collections.abc import Callable, Iterator
+from typing import TextIO
 
 from pqrig.text import printable
 
@@ -16,16 +17,17 @@ _CHUNK_BYTES = 65536
 _BYTES_PER_S = 1_000_000
 
 
-def console_writer(*, raw: bool) -> Callable[[bytes], None]:
+def console_writer(*, raw: bool, to: TextIO | None = None) -> Callable[[bytes], None]:
     """Return what prints the console. A terminal gets control characters spelt out."""
     decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
-    escapes = sys.stdout.isatty() and not raw
+    stream = to or sys.stdout
+    escapes = stream.isatty() and not raw
 
     def write(data: bytes) -> None:
         if escapes:
             data = printable(decoder.decode(data), keep="\r\n\t\b").encode()
-        sys.stdout.buffer.write(data)
-        sys.stdout.buffer.flush()
+        stream.buffer.write(data)
+        stream.buffer.flush()
 
     return write
 

@@ -44,6 +44,8 @@ class NodePlan:
     console_runs_ahead: bool = True
     #: Where a debugger is awaited; 0 for any free port.
     gdb_port: int | None = None
+    #: Counts cycles by call path, for `pqrig.profiling`.
+    profile: bool = False
     #: Written after the provisioning record.
     flash_overlays: dict[int, bytes] = field(default_factory=dict)
 

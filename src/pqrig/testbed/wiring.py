@@ -48,6 +48,7 @@ def machine_spec(plan: NodePlan, plans: Mapping[str, NodePlan], scenario: Scenar
         board=board.relative_to(scenario.folder),
         gdb_port=plan.gdb_port,
         crystal_hz=board.crystal_hz,
+        profile=plan.profile,
     )
 
 

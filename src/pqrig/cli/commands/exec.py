@@ -5,222 +5,23 @@ The exit status is 1 if the firmware faults, or if --until is given and its text
 """
 
 import argparse
-import contextlib
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-from pqrig.engines import ENGINE_NAMES
-from pqrig.errors import ExpectationError, InputError
-
-if TYPE_CHECKING:
-    from pqrig.scenario import Scenario
-    from pqrig.testbed import Testbed
-    from pqrig.testbed.execution import Execution
-
-_PORTS = ("usart1", "usart2", "usart3", "uart4", "uart5", "usart6", "none")
+from pqrig.cli.image_run import add_image_arguments, conclude, start_image
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    many: dict[str, Any] = {"action": "append", "default": []}
-    add("image", type=Path, metavar="IMAGE")
-    add("--until", metavar="TEXT", help="stop when the console shows this")
-    add("--timeout", metavar="TIME", help="default: 10s; none with --gdb or --interactive")
-    add("--engine", choices=ENGINE_NAMES, default="renode")
-    add("--seed", type=int, default=0, metavar="N")
-    add("--json", action="store_true", help="print one JSON object, which holds the console")
-    add("--keep-going", action="store_true", help="go on after a fault")
-
-    add = parser.add_argument_group("board").add_argument
-    add("--console", type=str.lower, choices=_PORTS, help="default: usart2")
-    add("--crystal", metavar="FREQUENCY", help="default: 8MHz")
-    add("--flash-file", metavar="FILE", help="keep the flash in this file between runs")
-    add("--sensor", **many, metavar="NAME=VALUE", help="PA1=1.2V, PA0=high or temperature=t.csv")
-    add("--board", type=Path, metavar="FILE", help="a TOML file with a node's `board` table")
-    add("--set", **many, metavar="KEY=VALUE", help="any key of a node: modem.reset_pin=PB0")
-
-    add = parser.add_argument_group("modem and network").add_argument
-    add("--modem", type=str.lower, choices=_PORTS, help="default: usart3")
-    add("--profile", choices=("v2.2", "v3.4", "v4.1"), help="the ESP-AT version; default: v4.1")
-    add("--route", **many, metavar="HOST:PORT=HOST:PORT", help="let the firmware reach a server")
-    add("--fault", **many, metavar="NAME[,KEY=VALUE...]", help="such as power-cut,at=2s,for=1s")
-    add("--broker", metavar="HOST:PORT", help="use your own broker, at real-time pace")
-    add("--live", action="store_true", help="let others join the private broker, at real-time pace")
-
-    add = parser.add_argument_group("looking inside").add_argument
-    add("--gdb", type=int, nargs="?", const=3333, metavar="PORT", help="wait for GDB; default 3333")
-    add("-i", "--interactive", action="store_true", help="real-time pace, and input key by key")
-    add("--no-input", action="store_true", help="leave standard input alone")
-    add("--raw", action="store_true", help="pass control characters on to a terminal")
-    add("--trace", action="store_true", help="print AT and MQTT traffic on standard error")
-    add("--events", type=Path, metavar="FILE", help="save the events as JSON lines")
-    add("--pcap", type=Path, metavar="FILE", help="save the MQTT traffic as pcapng")
+    add_image_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from pqrig.image import load_image
+    with start_image(arguments) as bed:
+        from pqrig.cli.output import print_json
+        from pqrig.cli.terminal import console_writer
+        from pqrig.testbed.execution import execute
 
-    load_image(arguments.image)  # Its error needs no scenario key in front.
-    if arguments.until == "":
-        raise InputError("--until is empty; give the text to wait for")
-    scenario = _scenario(arguments)
-
-    from pqrig.cli.output import print_json
-    from pqrig.cli.terminal import console_writer
-    from pqrig.network.routes import parse_address
-    from pqrig.testbed import BrokerAccess, Testbed
-    from pqrig.testbed.execution import execute
-
-    address = parse_address(arguments.broker) if arguments.broker else None
-    bed = Testbed(scenario, access=BrokerAccess(address, arguments.live))
-    (plan,) = bed.plans.values()
-    plan.console_runs_ahead = arguments.until is None
-    plan.gdb_port = arguments.gdb
-    with bed:
-        _connect(bed, arguments)
         output = (lambda _: None) if arguments.json else console_writer(raw=arguments.raw)
         execution = execute(bed, arguments.until, output)
     if arguments.json:
         print_json(execution.to_json())
-    _conclude(execution, arguments.until)
+    conclude(execution, arguments.until)
     return 0
-
-
-def _scenario(arguments: argparse.Namespace) -> "Scenario":
-    from pqrig.documents import parse_assignments, validate, with_overrides
-    from pqrig.scenario import load_scenario
-    from pqrig.scenario.fields import RouteText, Span
-    from pqrig.scenario.group import NodeGroup
-    from pqrig.scenario.limits import MAX_DURATION
-
-    if arguments.gdb is not None and not (
-        arguments.engine == "renode" and 0 <= arguments.gdb < 2**16
-    ):
-        raise InputError("--gdb needs Renode, and a port up to 65535 or 0 for any")
-    modem = arguments.modem or ("none" if arguments.console == "usart3" else "usart3")
-    flags = {
-        "board.console": arguments.console,
-        "board.crystal": arguments.crystal,
-        "board.flash_file": arguments.flash_file and str(Path(arguments.flash_file).absolute()),
-        "board.after_fault": "continue"
-        if arguments.keep_going or arguments.gdb is not None
-        else None,
-        "modem.port": modem,
-        "modem.profile": arguments.profile,
-    }
-    node: dict[str, Any] = {"name": "node", "firmware": str(arguments.image.absolute())}
-    node["feeds"] = [_feed(text) for text in arguments.sensor]
-    node["routes"] = arguments.route
-    for route in arguments.route:
-        _check("--route", route, RouteText)
-    _check("--timeout", arguments.timeout or "10 s", Span)
-    node["board"] = _board(arguments.board) if arguments.board else {}
-    keys = {key: value for key, value in flags.items() if value} | parse_assignments(arguments.set)
-    node = with_overrides(node, keys)
-    validate(NodeGroup, node, "options")
-    is_open_ended = arguments.gdb is not None or arguments.interactive
-    return load_scenario(
-        {
-            "duration": arguments.timeout or (MAX_DURATION if is_open_ended else "10 s"),
-            "engine": arguments.engine,
-            "seed": arguments.seed,
-            "verifier": {"enabled": False},
-            "nodes": [node],
-            "timeline": [_incident(text) for text in arguments.fault],
-        }
-    )
-
-
-def _check(flag: str, value: object, kind: Any) -> None:
-    """Refuse a value under its flag's name, before it gets a scenario's key."""
-    from pydantic import TypeAdapter, ValidationError
-
-    try:
-        TypeAdapter(kind).validate_python(value)
-    except ValidationError as error:
-        problem = error.errors()[0]["msg"].removeprefix("Value error, ")
-        raise InputError(f"{flag}: {problem}") from error
-
-
-def _board(path: Path) -> dict[str, Any]:
-    from pqrig.documents import read_document, validate
-    from pqrig.scenario.group import BoardSettings
-
-    table = read_document(path)
-    board = validate(BoardSettings, table, path).relative_to(path.parent)
-    return table | {key: getattr(board, key) for key in ("flash_file", "sensors", "platform_files")}
-
-
-def _feed(text: str) -> dict[str, str]:
-    sensor, equals, value = text.partition("=")
-    if not equals:
-        raise InputError(f"--sensor {text}: write NAME=VALUE, such as PA1=1.2V or PA1=volts.csv")
-    is_file = value.lower().endswith((".csv", ".tsv", ".txt")) or Path(value).is_file()
-    return {"sensor": sensor, "file" if is_file else "value": value}
-
-
-def _incident(text: str) -> dict[str, Any]:
-    from pqrig.documents import parse_assignments
-
-    fault, *options = text.split(",")
-    return {"fault": fault.strip(), **parse_assignments(options)}
-
-
-def _connect(bed: "Testbed", arguments: argparse.Namespace) -> None:
-    """Attach the files, the trace and the keyboard."""
-    import sys
-
-    from pqrig.cli.terminal import Keyboard, key_by_key
-    from pqrig.events.base import Event
-    from pqrig.events.host import ConsoleLine
-    from pqrig.testbed.capture import Capture
-    from pqrig.testbed.event_log import EventLog
-    from pqrig.testbed.transcript import describe_event
-
-    (node,) = bed.nodes.values()
-    keep = bed.resources.enter_context
-    if arguments.events:
-        bed.observe(keep(contextlib.closing(EventLog(arguments.events))).observe)
-    if arguments.pcap:
-        bed.observe(keep(contextlib.closing(Capture(arguments.pcap, bed.scenario.epoch_s))).observe)
-
-    def trace(event: Event) -> None:
-        if not isinstance(event, ConsoleLine) and (text := describe_event(event)):
-            print(f"{event.time_ns / 1e9:12.6f}  {text}", file=sys.stderr)
-
-    keyboard = Keyboard()
-
-    def type_input() -> None:
-        if data := keyboard.read(bed.now_ns):
-            node.type_on_console(data)
-
-    if arguments.trace:
-        bed.observe(trace)
-    if arguments.interactive:
-        keep(key_by_key())
-        bed.brokers.pacer.hold()
-    if arguments.console != "none" and not arguments.no_input:
-        type_input()
-        bed.scheduler.heartbeat = type_input
-
-
-def _conclude(execution: "Execution", until: str | None) -> None:
-    from pqrig.progress import announce
-    from pqrig.text import printable
-
-    def safe(text: str | None) -> str:
-        return printable(text or "", keep="\n")
-
-    if execution.unmodelled:
-        announce(f"used but not modelled: {safe(', '.join(execution.unmodelled))}")
-    for warning in execution.warnings:
-        announce(f"warning: {safe(warning)}")
-    if execution.outcome == "fault":
-        raise ExpectationError(f"the firmware crashed {safe(execution.fault)}")
-    if execution.fault:
-        announce(f"the run went on after a crash {safe(execution.fault)}")
-    if execution.outcome == "timeout":
-        after = f"{execution.virtual_time_s:g} s of virtual time"
-        if until:
-            raise ExpectationError(f"no {until!r} in {after}. {safe(execution.state)}")
-        announce(f"stopped after {after}. {safe(execution.state).partition(chr(10))[0]}")
