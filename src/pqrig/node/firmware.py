@@ -35,16 +35,7 @@ _WORKSPACE_OVERHEAD_BYTES = 512
 _KEY_PAIR_BYTES = max(a.secret_key_bytes + a.verifying_key_bytes for a in ALGORITHMS.values())
 _FOLDERS = ("core", "drivers", "modem", "mqtt", "node", "rtos")
 #: The parts of this package that say how the firmware is compiled.
-_RECIPE = (
-    "channel/components.py",
-    "schemes/catalogue.py",
-    "schemes/components.py",
-    "channel",
-    "node",
-    "schemes",
-    "tuned",
-    "toolchain/pins.toml",
-)
+_RECIPE = ("channel", "node", "schemes", "tuned", "toolchain/pins.toml")
 
 
 class StackNeeds(NamedTuple):
