@@ -51,9 +51,10 @@ class ClientEndpoint(Endpoint):
         policy = self._policy
         kem = KEMS[KEM_BY_LEVEL[policy.level]]
         offer = bytes([VERSION, METHOD_IDS[policy.method], policy.level])
+        nonce = self.computer.random(NONCE_BYTES)
         ephemeral = self.computer.key_pair(kem.name) if policy.method == "kem" else None
         share = ephemeral.public_key if ephemeral else b""
-        self._write(FrameType.CLIENT_HELLO, offer + self.computer.random(NONCE_BYTES) + share)
+        self._write(FrameType.CLIENT_HELLO, offer + nonce + share)
 
         hello = (yield).expect(FrameType.BROKER_HELLO)
         if len(hello) >= _BROKER_HELLO_FIXED_BYTES and not hello.startswith(offer):

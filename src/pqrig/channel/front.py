@@ -15,6 +15,8 @@ from pqrig.pki.certificate import Certificate
 from pqrig.pki.refusal import RefusedError
 
 HANDSHAKE_TIMEOUT_NS = 90 * 10**9
+#: A client that is still sending when its connection closes would never read the alert.
+_LINGER_NS = 5 * 10**9
 
 
 def front_name(broker: str) -> str:
@@ -93,7 +95,8 @@ class _Session:
                 )
             )
             self._flush()
-            self.end()
+            self.closed()
+            self._host.agenda.after(_LINGER_NS, self._outer.hang_up, self.link.name)
 
     def closed(self) -> None:
         inner, self._inner = self._inner, None

@@ -1,5 +1,6 @@
 """The Robot Framework library: `Library    pqrig.keywords.Pqrig`. See docs/robot.md."""
 
+from pqrig.keywords.channel import ChannelKeywords
 from pqrig.keywords.energy import EnergyKeywords
 from pqrig.keywords.faults import FaultKeywords
 from pqrig.keywords.hardware import HardwareKeywords
@@ -13,6 +14,7 @@ __all__ = ["Pqrig"]
 class Pqrig(
     LifecycleKeywords,
     SerialKeywords,
+    ChannelKeywords,
     MessageKeywords,
     FaultKeywords,
     HardwareKeywords,
