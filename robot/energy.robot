@@ -15,6 +15,11 @@ A Sleeping Node Draws What Its Datasheets Say
     ${amperes} =    Mean Current Should Be Below    400 uA
     Should Be True    ${amperes} > 300e-6
     Energy Should Be Below    1 mJ    state=mcu.run
+
+A Message Is Billed For The Join That It Causes
+    [Documentation]    That is about 2 s at 130 mA.
+    Start Node    meter    power.duty_cycle=deep-sleep    workload.start=10 s    workload.period=1 h
+    Wait For Event    node_delivered    timeout=20 s
     Energy Per Message Should Be Below    1.5 J    algorithm=ml-dsa-44
     Run Keyword And Expect Error    A message took *, not below 0.5 J.
     ...    Energy Per Message Should Be Below    0.5 J

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
-_DECK = 1000
+_DECK = 100
 
 ItemT = TypeVar("ItemT")
 
@@ -23,7 +23,7 @@ def happenings(chance: float, rng: random.Random) -> Iterator[bool]:
     """Yield True with the given chance."""
     if not chance:
         return itertools.repeat(False)
-    offsets = (rng.random() for _ in itertools.count())
+    offsets = evenly_spread()
     decks = ([card + offset < chance * _DECK for card in range(_DECK)] for offset in offsets)
     return itertools.chain.from_iterable(rng.sample(deck, _DECK) for deck in decks)
 

@@ -9,8 +9,9 @@ from pqrig.sim import walk as walking
 from pqrig.sim.cost_cache import costs_for
 from pqrig.sim.result import Lifetime
 from pqrig.sim.settings import Assumptions
-from pqrig.sim.setup import load_setup
+from pqrig.sim.setup import Setup, load_setup
 from pqrig.sim.simulation import replay_bands, simulate
+from pqrig.toolchain.cache import cache_root
 
 _ALWAYS_CONNECTED = {"duty_cycle": "always-on", "settings.power.mcu_sleep": "stop", "nodes": 1}
 
@@ -36,9 +37,7 @@ def estimate(
     settings = {**(overrides or {}), **{key: value for key, value in named.items() if value}}
     setup = load_setup(workload, settings, base)
     ideas = advising.candidates(setup) if advice else []
-    wanted = {"own": setup, **{idea.description: changed for idea, changed in ideas}}
-    if advice and not setup.is_paper:
-        wanted["connected"] = setup.changed(_ALWAYS_CONNECTED)
+    wanted = _setups(setup, ideas)
     if walk:
         wanted["node"] = walking.whole_node(setup)
     costs = dict(zip(wanted, costs_for(list(wanted.values())), strict=True))
@@ -58,3 +57,17 @@ def estimate(
     if walk:
         life.walk = walking.walk(setup, costs["node"], seed)
     return life
+
+
+def measure_default_costs() -> Path:
+    """Emulate what `pqrig lifetime` and the demo need with no settings, and return the cache."""
+    setup = load_setup("environmental")
+    costs_for(list(_setups(setup, advising.candidates(setup)).values()))
+    return cache_root()
+
+
+def _setups(setup: Setup, ideas: list[tuple[advising.Candidate, Setup]]) -> dict[str, Setup]:
+    wanted = {"own": setup, **{idea.description: changed for idea, changed in ideas}}
+    if ideas and not setup.is_paper:
+        wanted["connected"] = setup.changed(_ALWAYS_CONNECTED)
+    return wanted

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -13,7 +13,8 @@ from pqrig.node.algorithms import CRITICALITIES, Criticality
 from pqrig.node.policy import SelectionSettings
 from pqrig.node.topics import criticality_of
 from pqrig.sim.workload import DAY_NS, Message
-from pqrig.tables import Column, CsvTable, Row, open_table
+from pqrig.tables import Column, CsvTable, Field, Row, open_table
+from pqrig.tables.timestamps import Timestamps
 
 MAX_MESSAGES = 500_000
 _TIMES = ("time", "timestamp", "datetime", "date", "t")
@@ -93,12 +94,13 @@ def read_message_log(path: Path, selection: SelectionSettings) -> MessageLog:
 
 def _times_s(table: CsvTable, rows: list[Row]) -> list[float]:
     time, date = table.require(*_TIMES), table.find("date")
-    if date and date != time:
-        raise InputError(
-            f"{table.path}: {date.title!r} and {time.title!r} are apart; join them in one column"
-        )
-    field = table.time_field(time)
-    return [table.value(row, field) for row in rows]
+    if date is None or date == time:
+        field = table.time_field(time)
+        return [table.value(row, field) for row in rows]
+    joined = [Row(row.line, [f"{table.text(row, date)} {table.text(row, time)}"]) for row in rows]
+    stamps = Timestamps([row.cells[0] for row in joined])
+    field = Field(replace(time, index=0), stamps.seconds, None)
+    return [table.value(row, field) for row in joined]
 
 
 def _criticality(table: CsvTable, row: Row, column: Column) -> Criticality:

@@ -28,7 +28,9 @@ _SUNLIT_STEP_S = 3600.0
 def typical_tally(setup: Setup, costs: Costs, choices: Choices, seed: int) -> Tally:
     """Return a tally whose proportions are those of the long run."""
     interval_s = setup.workload.interval_ns / 1e9
-    count = max(_MESSAGES * setup.node.economy.aggregate_count, _SHORTEST_S / interval_s)
+    # A lost acknowledgement is rare and costs as much as several messages.
+    rounds = setup.node.economy.aggregate_count * (5 if setup.settings.faults.unacknowledged else 1)
+    count = min(max(_MESSAGES * rounds, _SHORTEST_S / interval_s), _MOST_MESSAGES)
 
     def stretch(
         count: float, outages_in: Callable[[float], Iterator[tuple[float, float]]]
@@ -37,7 +39,7 @@ def typical_tally(setup: Setup, costs: Costs, choices: Choices, seed: int) -> Ta
         replay = Replay(setup, costs, messages, choices, outages_in(duration_ns / 1e9), seed)
         return replay.run(duration_ns / 1e9)
 
-    calm = stretch(min(count, _MOST_MESSAGES), lambda _: iter(()))
+    calm = stretch(count, lambda _: iter(()))
     if (outage := setup.settings.faults.outage) is None:
         return calm
     # Outages may be rare or long. A stretch with frequent, short ones is mixed in at their share.
@@ -48,7 +50,7 @@ def typical_tally(setup: Setup, costs: Costs, choices: Choices, seed: int) -> Ta
     def whole_periods_s(duration_s: float) -> float:
         return max(duration_s / math.ceil(duration_s / every_s), lasts_s)
 
-    count = max(min(count, _MOST_MESSAGES), _FEWEST_OUTAGES * every_s / interval_s)
+    count = max(count, _FEWEST_OUTAGES * every_s / interval_s)
     stormy = stretch(count, lambda duration_s: _outages(whole_periods_s(duration_s), lasts_s))
     weight = share * whole_periods_s(stormy.duration_s - 1e-6) / lasts_s
     return Tally.mixed([(calm, 1 - weight), (stormy, weight)])

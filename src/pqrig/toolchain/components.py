@@ -12,6 +12,7 @@ from pqrig.errors import PqrigError
 from pqrig.node.firmware import reference_image
 from pqrig.node.provisioning import host_crypto_library
 from pqrig.processes import Command, run_tool
+from pqrig.sim.lifetime import measure_default_costs
 from pqrig.toolchain import programs
 from pqrig.toolchain.cache import NotSetUpError, look_only
 from pqrig.toolchain.crates import crate_source
@@ -53,6 +54,7 @@ def components() -> list[Component]:
         Component("cycle model and board", models_assembly),
         Component("reference firmware", lambda: reference_image().path),
         Component("key expansion for the host", host_crypto_library),
+        Component("costs for battery life", measure_default_costs),
     ]
 
 

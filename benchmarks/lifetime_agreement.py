@@ -1,0 +1,50 @@
+"""The simulator against full emulation of the same messages, for each workload and duty cycle.
+
+At 100 messages a day idle time hides much, so bursts at 0.5 Hz are checked too.
+"""
+
+import sys
+
+from support.runs import Targets
+
+from pqrig.sim.agreement import both_ways
+from pqrig.sim.setup import load_setup
+
+MESSAGES = int(sys.argv[1]) if len(sys.argv) > 1 else 500
+DUTY_CYCLES = {name: {"duty_cycle": name} for name in ("always-on", "light-sleep", "deep-sleep")}
+BURSTS = {"workload.arrivals": "bursty", "rate": "0.5 Hz"}
+CHEAPER_MODES = {
+    "Standby": {"settings.power.mcu_sleep": "standby"},
+    "light-sleep, hybrid, batches of 5": {
+        "duty_cycle": "light-sleep",
+        "policy": "hybrid",
+        "settings.economy.aggregate_count": 5,
+    },
+}
+targets = Targets()
+
+
+def compare(cases: dict[str, tuple[str, dict[str, object]]], count: int) -> None:
+    large = {"battery.capacity": "1000 Ah", "battery.cell": "ideal"}
+    setups = [load_setup(workload, settings | large) for workload, settings in cases.values()]
+    for name, (emulated, simulated) in zip(cases, both_ways(setups, count), strict=True):
+        for figure, unit, limit in (("energy_j", "J", 0.02), ("mean_latency_ms", "ms", 0.05)):
+            one, other = getattr(emulated, figure), getattr(simulated, figure)
+            error = other / one - 1
+            text = f"{other:,.1f} against {one:,.1f} {unit}, {error:+.2%}"
+            targets.check(
+                f"{name}, {emulated.delivered} messages", text, f"{limit:.0%}", abs(error) <= limit
+            )
+
+
+compare(
+    {
+        f"{workload}, {name}": (workload, settings)
+        for workload in ("environmental", "industrial", "security")
+        for name, settings in DUTY_CYCLES.items()
+    },
+    MESSAGES,
+)
+modes = DUTY_CYCLES | CHEAPER_MODES
+compare({f"bursts, {name}": ("security", modes[name] | BURSTS) for name in modes}, MESSAGES // 5)
+sys.exit(targets.exit_status)
