@@ -54,6 +54,13 @@ def test_a_static_address_turns_dhcp_off_and_shortens_the_join():
     assert host.at('AT+CIPSTAMAC="01:00:00:00:00:01"') == ERROR
 
 
+def test_zephyrs_start_up_reads_the_address_with_the_radio_off():
+    host = Host().boot().ok("AT+UART_CUR=115200,8,1,0,3", "AT+CWDHCP=1,1", "AT+CIPMUX=1")
+    host.ok("AT+CWLAPOPT=1,31", "AT+CWMODE=1,0", "AT+CWAUTOCONN=0", "AT+CWMODE=0,0")
+    host.ok("AT+CIPRECVMODE=1", "AT+CIPDINFO=1")
+    assert host.at("AT+CIPSTAMAC?").startswith(b'+CIPSTAMAC:"24:0a:c4:')
+
+
 def test_reconnection_gives_up_after_its_count():
     host = Host().join().ok("AT+CWRECONNCFG=1,2")
     host.inject("access-point-loss", duration_ns=20 * SECOND)
