@@ -1,0 +1,7 @@
+"""Tests published figures against experiments. See docs/claims.md."""
+
+from pqrig.claims.catalogue import Claim, load_claims, select_claims
+from pqrig.claims.laboratory import Laboratory
+from pqrig.claims.verdicts import Finding, Verdict, judge
+
+__all__ = ["Claim", "Finding", "Laboratory", "Verdict", "judge", "load_claims", "select_claims"]

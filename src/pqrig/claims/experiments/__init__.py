@@ -1,0 +1,28 @@
+"""The kinds of experiment that a file of claims can ask for."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from pqrig.claims.experiments.base import Experiment
+from pqrig.claims.experiments.bench import Bench, Share
+from pqrig.claims.experiments.host import HostHandshakes, KeyTransport, Schemes, Tls
+from pqrig.claims.experiments.lifetime import Lifetime
+from pqrig.claims.experiments.models import McuCurrent, Selection
+from pqrig.claims.experiments.scenario import Run
+
+AnyExperiment = Annotated[
+    Bench
+    | HostHandshakes
+    | KeyTransport
+    | Lifetime
+    | McuCurrent
+    | Run
+    | Schemes
+    | Selection
+    | Share
+    | Tls,
+    Field(discriminator="kind"),
+]
+
+__all__ = ["AnyExperiment", "Experiment"]
