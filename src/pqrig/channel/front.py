@@ -163,6 +163,7 @@ class _Session:
             self.end()
 
     def _flush(self) -> None:
+        self._host.bill(self.link.name)
         frames, self._endpoint.outgoing = self._endpoint.outgoing, []
         pass_on = partial(self._front.tamperer.pass_on, self.link.name, direction="from_broker")
         if data := b"".join(map(pass_on, frames)):
