@@ -162,7 +162,8 @@ def test_bench_reports_a_kem_with_energy_and_its_shortfall(engine):
     assert image["shortfall_bytes"] == image["ram_bytes"] - 8192 > 0
 
 
-def test_sphincs_runs_only_when_named():
+def test_slow_schemes_run_only_when_named():
     by_default = {target.scheme for target in select_targets()}
-    assert by_default >= {*KEMS, *FALCONS}
-    assert by_default.isdisjoint(target.scheme for target in select_targets(["sphincs+"]))
+    named = {target.scheme for target in select_targets(["falcon", "sphincs+"])}
+    assert by_default >= KEMS.keys()
+    assert len(named) == 6 and by_default.isdisjoint(named)

@@ -1,7 +1,7 @@
 """Measure the cycles, stack and size of the crypto on the emulated STM32F407.
 
 With no --scheme it measures ML-DSA-44, -65 and -87, in the default build and PQClean's, ECDSA
-P-256, ML-KEM and Falcon. SPHINCS+ takes minutes, so it runs only when named. The exit status is 1
+P-256 and ML-KEM. Falcon and SPHINCS+ are slow, so they run only when named. The exit status is 1
 if a figure is worse than its baseline.
 """
 
