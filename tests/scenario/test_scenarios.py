@@ -11,7 +11,8 @@ from pqrig.errors import InputError
 from pqrig.resources import resource
 from pqrig.scenario import load_scenario
 from pqrig.scenario.loading import FOLDER, scenario_schema
-from pqrig.scenario.plan import plan_scenario, select_nodes
+from pqrig.scenario.plan import plan_scenario
+from pqrig.scenario.references import select_nodes
 
 HEAD = 'format = 1\nduration = "1 min"\n[[nodes]]\nname = "sensor"\n'
 
@@ -42,6 +43,11 @@ def test_built_in_scenarios_load_and_fit_the_schema(name):
     jsonschema.validate(
         tomllib.loads(resource(f"{FOLDER}/{name}.toml").read_text()), scenario_schema()
     )
+
+
+def test_the_manuals_example_is_valid(plan):
+    manual = resource("docs/scenarios.md").read_text()
+    assert len(plan(manual.partition("```toml\n")[2].partition("```")[0])) == 6
 
 
 def test_the_published_schema_is_current():
@@ -86,6 +92,8 @@ def test_the_published_schema_is_current():
         ('[[timeline]]\nfault = "heat"\nto = "3 V"', 5, "not a temperature"),
         ('[[timeline]]\nfault = "reset"\nat = "2 min"', 7, "after the run's end"),
         ('[[timeline]]\nfault = "reset"\nnodes = "sensor-*"', 7, "no node or group"),
+        ('modem.port = "none"\n[[timeline]]\nfault = "hang"', 7, "has no modem"),
+        ('count = 21\n[[nodes]]\nname = "s"\nlistens_to = "sensor"', 8, "the limit is 20"),
         ('[expect]\nlost = "none"', 6, '">= 10"'),
     ],
 )

@@ -102,7 +102,9 @@ def test_the_mcu_verifies_what_the_host_signs(mcu, name):
     check_host_to_mcu(mcu, name)
 
 
-@pytest.mark.parametrize("name", [*FALCONS, pytest.param("sphincs+-shake-128f", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "name", [*FALCONS, pytest.param("sphincs+-shake-128f", marks=pytest.mark.slow)]
+)
 def test_the_host_verifies_what_the_mcu_signs(mcu, name):
     check_mcu_to_host(mcu, name)
 

@@ -104,7 +104,9 @@ def test_a_dask_cluster_gives_the_local_result_when_a_worker_is_killed(table, tm
         workers = [start("worker", "--no-nanny", "--nthreads=1") for _ in range(2)]
         client = cluster.enter_context(distributed.Client(scheduler_file=details, timeout=120))
         client.wait_for_workers(2)
-        run_sweep(points(), tmp_path, scheduler=client.scheduler.address, progress=kill_a_busy_worker)
+        run_sweep(
+            points(), tmp_path, scheduler=client.scheduler.address, progress=kill_a_busy_worker
+        )
         assert len(client.nthreads()) == 1
     assert (tmp_path / "results.csv").read_text() == table.read_text()
 

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from pqrig.broker.settings import RESERVED_USER_PREFIX, BrokerSettings, User
-from pqrig.errors import RigError
+from pqrig.errors import InputError, RigError
 from pqrig.files import write_atomically
 from pqrig.processes import Child
 from pqrig.resources import resource
@@ -29,10 +29,14 @@ _PORT_ATTEMPTS = 5
 class Mosquitto:
     """The process and its folder. Only a `live` one listens on TCP, on loopback."""
 
-    def __init__(self, name: str, settings: BrokerSettings, *, live: bool = False) -> None:
+    def __init__(
+        self, name: str, settings: BrokerSettings, *, live: bool = False, port: int | None = None
+    ) -> None:
+        if port is not None:
+            _free_port(port)
         self.name = name
         self.settings = settings
-        self.port: int | None = None
+        self.port = port
         #: The account of pqrig's own clients, which may use every topic.
         self.host_user = User.model_construct(
             name=f"{RESERVED_USER_PREFIX}host", password=secrets.token_hex(16)
@@ -137,7 +141,11 @@ def _access_lines(user: User) -> str:
     return f"user {user.name}\n{''.join(rules)}"
 
 
-def _free_port() -> int:
+def _free_port(wanted: int = 0) -> int:
     with socket.socket() as probe:
-        probe.bind((LOOPBACK, 0))
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind((LOOPBACK, wanted))
+        except (OSError, OverflowError) as error:
+            raise InputError(f"cannot listen on port {wanted} ({error}); choose another") from error
         return int(probe.getsockname()[1])

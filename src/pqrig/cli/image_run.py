@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from pqrig.testbed import Testbed
     from pqrig.testbed.execution import Execution
 
+#: How soon a debugger can interrupt firmware that sleeps.
+_DEBUGGER_POLL_NS = 50_000_000
 _PORTS = ("usart1", "usart2", "usart3", "uart4", "uart5", "usart6", "none")
 
 
@@ -160,8 +163,6 @@ def _incident(text: str) -> dict[str, Any]:
 
 def _connect(bed: "Testbed", arguments: argparse.Namespace) -> None:
     """Attach the files, the trace and the keyboard."""
-    import sys
-
     from pqrig.cli.terminal import Keyboard, key_by_key
     from pqrig.events.base import Event
     from pqrig.events.host import ConsoleLine
@@ -190,7 +191,10 @@ def _connect(bed: "Testbed", arguments: argparse.Namespace) -> None:
         bed.observe(trace)
     if arguments.interactive:
         keep(key_by_key())
-        bed.brokers.pacer.hold()
+    if arguments.interactive or arguments.gdb is not None:
+        bed.brokers.pacer.hold(quietly=True)
+    if arguments.gdb is not None:
+        node.visit_every(_DEBUGGER_POLL_NS)
     if arguments.console != "none" and not arguments.no_input:
         type_input()
         bed.scheduler.heartbeat = type_input
@@ -204,6 +208,8 @@ def conclude(execution: "Execution", until: str | None) -> None:
     def safe(text: str | None) -> str:
         return printable(text or "", keep="\n")
 
+    if sys.stdout.isatty() and execution.console[-1:] not in ("", "\n"):
+        print(file=sys.stderr)
     if execution.unmodelled:
         announce(f"used but not modelled: {safe(', '.join(execution.unmodelled))}")
     for warning in execution.warnings:

@@ -4,8 +4,11 @@ import sys
 import time
 from typing import Self
 
+from pqrig.events.base import Event
+from pqrig.events.board import FirmwareFault
 from pqrig.progress import announce
 from pqrig.testbed import Testbed
+from pqrig.text import printable
 
 #: Without a terminal, one line is printed this often.
 _LOG_EVERY_S = 10.0
@@ -17,6 +20,7 @@ class RunProgress:
         self._is_terminal = sys.stderr.isatty()
         self._started_s: float | None = None
         self._logged_s = 0.0
+        self._crashed: set[str] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -24,6 +28,13 @@ class RunProgress:
     def __exit__(self, *_exception: object) -> None:
         if self._is_terminal:
             print(_ERASE_LINE, end="", file=sys.stderr, flush=True)
+
+    def observe(self, event: Event) -> None:
+        if isinstance(event, FirmwareFault) and event.node not in self._crashed:
+            self._crashed.add(event.node)
+            announce(
+                printable(f"{event.node} crashed at {event.time_ns / 1e9:.3f} s: {event.cause}")
+            )
 
     def __call__(self, bed: Testbed) -> None:
         duration_s, virtual_s = bed.scenario.duration_ns / 1e9, bed.now_ns / 1e9

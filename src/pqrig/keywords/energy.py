@@ -11,6 +11,7 @@ from pqrig.energy.meter import NodeEnergy
 from pqrig.energy.quantities import AMPERES, JOULES, with_prefix
 from pqrig.errors import InputError
 from pqrig.keywords.base import Session, parse_settings
+from pqrig.scenario.limits import NeedsRenodeError
 from pqrig.sim.lifetime import estimate
 from pqrig.testbed.surroundings import Surroundings
 from pqrig.units import parse_quantity
@@ -105,7 +106,7 @@ class EnergyKeywords(Session):
 
     def _surroundings(self, node: str | None) -> Surroundings:
         if self._bed.scenario.engine != "renode":
-            raise InputError("QEMU knows no power states; use Renode")
+            raise NeedsRenodeError("power states")
         return self._bed.surroundings[self._node(node).name]
 
     def _energy(self, node: str | None) -> NodeEnergy:

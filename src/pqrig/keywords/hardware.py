@@ -11,6 +11,7 @@ from pqrig.events.board import PinChange
 from pqrig.events.function import FunctionSpan
 from pqrig.image import Symbol
 from pqrig.keywords.base import Session, as_result
+from pqrig.scenario.limits import NeedsRenodeError
 from pqrig.scenario.sensors import Feed, parse_pin, parse_sensor, parse_sensor_value
 
 _WORD_BYTES = 4
@@ -137,7 +138,7 @@ class HardwareKeywords(Session):
             raise AssertionError(f"{name} has not returned yet; use Wait For Function first.")
         figures = [getattr(span, figure) for span in spans]
         if None in figures:
-            raise InputError(f"QEMU does not measure {figure.replace('_', ' ')}; use Renode")
+            raise NeedsRenodeError(f"count of {figure.replace('_', ' ')}")
         return figures
 
     def _watcher(self, function: str, node: str | None) -> str:

@@ -15,7 +15,7 @@ from pqrig.node.settings import BoardSettings as FirmwareBoardSettings
 from pqrig.node.settings import NodeSettings, WorkloadSettings
 from pqrig.scenario import load_scenario
 from pqrig.scenario.expect import parse_bound
-from pqrig.scenario.group import NodeGroup
+from pqrig.scenario.group import NodeGroup, WorkloadChoice
 from pqrig.scenario.loading import FOLDER
 from pqrig.testbed.run import run_to_end
 from pqrig.testbed.transcript import transcript
@@ -193,9 +193,11 @@ def _keys(table: type[Table]) -> set[object]:
 def _is_provisioned(key: str) -> bool:
     """Whether a dotted key belongs to the provisioning record rather than to the group."""
     table, _, rest = key.partition(".")
-    shared: dict[str, type[Table]] = {"board": FirmwareBoardSettings, "workload": WorkloadSettings}
-    if table in shared:
-        return rest.partition(".")[0] in _keys(shared[table])
+    name = rest.partition(".")[0]
+    if table == "board":
+        return name in _keys(FirmwareBoardSettings)
+    if table == "workload":
+        return bool(name) and name not in _keys(WorkloadChoice) - _keys(WorkloadSettings)
     return table in _keys(NodeSettings) or table not in _keys(NodeGroup)
 
 

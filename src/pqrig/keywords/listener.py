@@ -1,8 +1,10 @@
 """Ends a testbed with the test or suite that started it, and explains failures."""
 
 import glob
+import itertools
 import os
 import shlex
+import sys
 from typing import TYPE_CHECKING, Any
 
 from robot.api import logger
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 
 _LINES_IN_LOG = 2000
 _LINES_IN_MESSAGE = 20
+_KEPT_OPTIONS = ("-v", "--variable", "--variablefile", "-p", "--pythonpath")
 
 
 class Listener:
@@ -42,8 +45,10 @@ class Listener:
     def end_test(self, data: Any, result: Any) -> None:
         if result.failed and self._started_at_depth is not None:
             lines = self._timeline()[-_LINES_IN_MESSAGE:]
-            parts = ["", "", "The timeline ends with:", *lines, "", f"Replay: {_replay(data)}"]
-            result.message += "\n".join(parts)
+            if lines:
+                result.message += "\n".join(["\n\nThe timeline ends with:", *lines])
+            replay = _replay(data, alone=self._started_at_depth == self._depth)
+            result.message += f"\n\nReplay: {replay}"
         self._leave()
 
     def end_suite(self, _data: Any, _result: Any) -> None:
@@ -63,9 +68,14 @@ class Listener:
         return transcript(self._session._events)
 
 
-def _replay(test: Any) -> str:
+def _replay(test: Any, *, alone: bool) -> str:
+    """Return the command for a test, or for its suite if earlier tests shared the testbed."""
     words = ["robot"]
+    for option, value in itertools.pairwise(sys.argv):
+        if option.lower() in _KEPT_OPTIONS and not value.startswith(("PQRIG_", "PABOT", "CALLER")):
+            words += [option, value]
     for name in ("PQRIG_SEED", "PQRIG_ENGINE"):
         if (value := BuiltIn().get_variable_value(f"${{{name}}}")) is not None:
             words += ["--variable", f"{name}:{value}"]
-    return shlex.join([*words, "--test", glob.escape(test.name), os.path.relpath(test.source)])
+    selection = ["--test", glob.escape(test.name)] if alone else []
+    return shlex.join([*words, *selection, os.path.relpath(test.source)])

@@ -15,7 +15,7 @@ from pqrig.node.algorithms import Protection
 from pqrig.node.keys import DeviceKeys
 from pqrig.node.topics import device_of, topic_matches
 from pqrig.scenario.expect import parse_bound
-from pqrig.scenario.plan import check_broker
+from pqrig.scenario.references import check_broker
 from pqrig.scenario.timeline import PacketName
 from pqrig.testbed.journey import STAGES
 

@@ -27,9 +27,12 @@ class Pacer:
         self._holders = 0
         self._poll: Appointment | None = None
         self._origin_s: float | None = None
+        self._has_outside_programs = False
         self._has_warned = False
 
-    def hold(self) -> None:
+    def hold(self, *, quietly: bool = False) -> None:
+        """Keep pace from now on. `quietly` is for a person, whom a slow emulation does no harm."""
+        self._has_outside_programs |= not quietly
         self.was_used = True
         self._holders += 1
         if self._poll is None:
@@ -70,7 +73,7 @@ class Pacer:
         self._poll = self._agenda.after(POLL_INTERVAL_NS, self._tick)
 
     def _warn(self) -> None:
-        if not self._has_warned:
+        if self._has_outside_programs and not self._has_warned:
             self._has_warned = True
             announce(
                 f"warning: the emulation fell over {_TOLERATED_LAG_S:g} s behind real time, so "

@@ -1,4 +1,6 @@
-"""How large a scenario may be. Each limit is checked before anything starts."""
+"""How large a scenario may be, and what it may ask of QEMU. All is checked before the start."""
+
+from pqrig.errors import InputError
 
 MAX_NODES = 1000
 MAX_BROKERS = 32
@@ -8,3 +10,14 @@ MAX_TIMELINE_ENTRIES = 10_000
 #: Over all nodes. Periodic workloads that pass it, or a node's own limit, are not written out.
 MAX_SCHEDULED_READINGS = 200_000
 MAX_FEED_ROWS = 1_000_000
+#: Their keys fill a subscriber's flash sector.
+MAX_TRUSTED_PUBLISHERS = 20
+
+
+class NeedsRenodeError(InputError):
+    """QEMU cannot do what was asked. Under Robot, that skips the test."""
+
+    ROBOT_SKIP_EXECUTION = True
+
+    def __init__(self, what: str) -> None:
+        super().__init__(f"QEMU has no {what}; use Renode")

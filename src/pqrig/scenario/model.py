@@ -1,5 +1,7 @@
 """The top level of a scenario."""
 
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -110,3 +112,12 @@ class Scenario(Table):
     def error(self, location: Location, message: object) -> InputError:
         """Return an error that names the file, the line and the key."""
         return InputError(f"{place(self._origin, location)}: {message}")
+
+    @contextlib.contextmanager
+    def blaming(self, location: Location) -> Iterator[None]:
+        """Put the file, the line and the key in front of any `InputError`."""
+        try:
+            yield
+        except InputError as error:
+            error.args = self.error(location, error).args
+            raise

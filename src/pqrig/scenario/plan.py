@@ -1,14 +1,12 @@
 """Turns groups into single nodes, and reads and checks all that they name. Nothing is started."""
 
-import contextlib
 import itertools
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 
-from pqrig.documents import Location, suggestion, validate, with_overrides
+from pqrig.documents import Location, validate, with_overrides
 from pqrig.energy.hardware import Hardware, load_hardware
 from pqrig.errors import InputError
 from pqrig.image import Image, load_image
@@ -16,11 +14,15 @@ from pqrig.network.routes import ANY_HOST, MQTT_PORT, Address, Route
 from pqrig.node.keys import DeviceKeys
 from pqrig.node.settings import NodeSettings
 from pqrig.scenario.group import REFERENCE, NodeGroup
-from pqrig.scenario.limits import MAX_NODES, MAX_SCHEDULED_READINGS
+from pqrig.scenario.limits import (
+    MAX_NODES,
+    MAX_SCHEDULED_READINGS,
+    NeedsRenodeError,
+)
 from pqrig.scenario.model import VERIFIER, Scenario
+from pqrig.scenario.references import check_broker, check_references, select_nodes
 from pqrig.scenario.schedule import workload_settings
 from pqrig.scenario.sensors import Feed, Value
-from pqrig.scenario.timeline import NEED_RENODE
 from pqrig.sim.workload import load_workload
 
 _MAX_DEVICE_ID = 32
@@ -65,7 +67,7 @@ def plan_scenario(scenario: Scenario) -> dict[str, NodePlan]:
     readings_each = MAX_SCHEDULED_READINGS // max(1, sum(sizes.values()))
     for index, group in enumerate(scenario.nodes):
         plans |= plan_group(scenario, group, plans, ("nodes", index), readings_each)
-    _check_references(scenario, plans)
+    check_references(scenario, plans)
     return plans
 
 
@@ -80,7 +82,7 @@ def plan_group(
     plans: dict[str, NodePlan] = {}
     taken = {VERIFIER, *scenario.brokers, *existing}
     devices = {plan.keys.device for plan in existing.values() if plan.keys}
-    with _at(scenario, (*location, "one_per" if group.one_per else "vary")):
+    with scenario.blaming((*location, "one_per" if group.one_per else "vary")):
         variants = list(_variants(group, existing))
     for stem, variant in variants:
         for plan in _plan_variant(scenario, stem, variant, location, max_readings):
@@ -92,35 +94,6 @@ def plan_group(
             devices |= {plan.keys.device} if plan.keys else set()
             plans[plan.name] = plan
     return plans
-
-
-def select_nodes(plans: Mapping[str, NodePlan], selection: Iterable[str] | None) -> list[str]:
-    """Return the nodes that names, groups or patterns pick. None picks all."""
-    if selection is None:
-        return list(plans)
-    picked: dict[str, None] = {}
-    for wanted in selection:
-        found = [wanted] if wanted in plans else []
-        found = found or [name for name, plan in plans.items() if plan.group.name == wanted]
-        found = found or [name for name in plans if fnmatchcase(name, wanted)]
-        if not found:
-            groups = dict.fromkeys(plan.group.name for plan in plans.values())
-            raise InputError(
-                f"no node or group {wanted!r}{suggestion(wanted, [*groups, *plans])}; "
-                f"use one of {', '.join(map(repr, groups)) or 'the nodes, once there are any'}"
-            )
-        picked |= dict.fromkeys(found)
-    return list(picked)
-
-
-def check_broker(scenario: Scenario, name: str | None) -> str:
-    """Return a broker's name, by default the first's."""
-    if name is not None and name not in scenario.brokers:
-        raise InputError(
-            f"no broker {name!r}{suggestion(name, scenario.brokers)}; "
-            f"use one of {', '.join(map(repr, scenario.brokers))}"
-        )
-    return name or scenario.first_broker
 
 
 def _variants(group: NodeGroup, plans: Mapping[str, NodePlan]) -> Iterator[tuple[str, NodeGroup]]:
@@ -141,18 +114,18 @@ def _plan_variant(
     scenario: Scenario, stem: str, group: NodeGroup, location: Location, max_readings: int
 ) -> Iterator[NodePlan]:
     folder, choice = scenario.folder, group.workload
-    with _at(scenario, (*location, "firmware")):
+    with scenario.blaming((*location, "firmware")):
         path = scenario.reference_firmware if group.firmware == REFERENCE else group.firmware
         image = None if path is None else load_image(folder / path)
-    with _at(scenario, (*location, "board")):
+    with scenario.blaming((*location, "board")):
         _check_board(scenario, group, image)
-    with _at(scenario, (*location, "battery")):
+    with scenario.blaming((*location, "battery")):
         hardware = load_hardware(group.battery, folder)
-    with _at(scenario, (*location, "feeds")):
+    with scenario.blaming((*location, "feeds")):
         feeds = [(feed, feed.samples(folder)) for feed in group.feeds]
-    with _at(scenario, (*location, "broker")):
+    with scenario.blaming((*location, "broker")):
         routes = _routes(scenario, group)
-    with _at(scenario, (*location, "workload")):
+    with scenario.blaming((*location, "workload")):
         changes = choice.model_dump(exclude={"profile", "stagger_ns"}) if choice else {}
         changes = {key: value for key, value in changes.items() if value is not None}
         workload = load_workload(choice.profile, changes, folder) if choice else None
@@ -161,7 +134,7 @@ def _plan_variant(
         settings = _settings(scenario, group, hardware) if group.is_provisioned else None
         if settings and choice and workload:
             stagger_ns = workload.interval_ns if choice.stagger_ns is None else choice.stagger_ns
-            with _at(scenario, (*location, "workload")):
+            with scenario.blaming((*location, "workload")):
                 readings = workload_settings(
                     workload,
                     settings.workload,
@@ -187,7 +160,7 @@ def _check_board(scenario: Scenario, group: NodeGroup, image: Image | None) -> N
         raise InputError("this name cannot be part of a file's; use letters, digits and . _ -")
     fitted = board.flash_file or board.sensors or board.platform_files or board.watch_pins
     if scenario.engine == "qemu" and (fitted or group.feeds):
-        raise InputError("QEMU has no GPIO, ADC, sensors or writable flash; use Renode")
+        raise NeedsRenodeError("GPIO, ADC, sensors or writable flash")
 
 
 def device_id(name: str) -> str:
@@ -214,47 +187,3 @@ def _routes(scenario: Scenario, group: NodeGroup) -> list[Route]:
     ports = {MQTT_PORT, group.settings.mqtt.port}
     defaults = [Route(Address(ANY_HOST, port), broker) for port in sorted(ports)]
     return [*group.routes, *scenario.routes, *defaults]
-
-
-def _check_references(scenario: Scenario, plans: Mapping[str, NodePlan]) -> None:
-    for index, group in enumerate(scenario.nodes):
-        with _at(scenario, ("nodes", index, "listens_to")):
-            select_nodes(plans, group.listens_to or ())
-    if not scenario.extensions:  # They may add servers and host peers.
-        routed = [(("nodes", i, "routes"), group.routes) for i, group in enumerate(scenario.nodes)]
-        for location, routes in [(("routes",), scenario.routes), *routed]:
-            with _at(scenario, location):
-                for route in routes:
-                    if isinstance(route.target, str):
-                        check_broker(scenario, route.target)
-    for index, incident in enumerate(scenario.timeline):
-        if incident.at_ns > scenario.duration_ns:
-            raise scenario.error(
-                ("timeline", index, "at"), "after the run's end; lower it or raise `duration`"
-            )
-        if scenario.engine == "qemu" and incident.fault in NEED_RENODE:
-            raise scenario.error(
-                ("timeline", index, "fault"), f"QEMU has no {incident.fault}; use Renode"
-            )
-        with _at(scenario, ("timeline", index, "broker")):
-            check_broker(scenario, incident.broker)
-        names = incident.nodes or ()
-        if incident.fault == "partition":
-            names = () if scenario.extensions else tuple(set(names) - {VERIFIER})
-        with _at(scenario, ("timeline", index, "nodes")):
-            select_nodes(plans, names)
-    for key in ("console", "mqtt"):
-        for index, sighting in enumerate(getattr(scenario.expect, key)):
-            with _at(scenario, ("expect", key, index, "nodes")):
-                select_nodes(plans, sighting.nodes or ())
-    for name in scenario.battery_life:
-        with _at(scenario, ("battery_life",)):
-            load_workload(name, base=scenario.folder)
-
-
-@contextlib.contextmanager
-def _at(scenario: Scenario, location: Location) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise scenario.error(location, error) from error

@@ -27,6 +27,7 @@ KEYS_BY_FAULT: dict[str, tuple[str, ...]] = {
 #: The sensor that a gradual fault drives.
 SENSOR_BY_FAULT = {"battery-voltage": "battery", "heat": "temperature"}
 NEED_RENODE = ("power-cut", "reset", *SENSOR_BY_FAULT)
+NEED_MODEM = ("modem-reset", *MODEM_FAULTS)
 _REQUIRED_KEY = {"battery-voltage": "to", "heat": "to", "cut-at-packet": "packet"}
 
 PacketName = Literal[

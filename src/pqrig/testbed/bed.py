@@ -14,6 +14,7 @@ from pqrig.events.host import RunStarted
 from pqrig.modem import Modem
 from pqrig.network.dialler import Dialler
 from pqrig.network.link import Link, LinkSettings
+from pqrig.network.outside import POLL_INTERVAL_NS
 from pqrig.scenario import Scenario
 from pqrig.scenario.group import NodeGroup
 from pqrig.scenario.model import VERIFIER
@@ -96,6 +97,8 @@ class Testbed:
         Return whether it held.
         """
         lead_ns = lead_ns or (WATCHING_LEAD_NS if stop else MAX_LEAD_NS)
+        if self.brokers.pacer.was_used:
+            lead_ns = min(lead_ns, POLL_INTERVAL_NS)  # Or the console would run ahead of the wall.
         return self.scheduler.run(until_ns, stop, lead_ns)
 
     def inject(self, incident: Incident) -> None:

@@ -26,6 +26,8 @@ class BrokerAccess:
     address: Address | None = None
     #: Let the private brokers listen on loopback.
     live: bool = False
+    #: For the first of them. Default: a free one.
+    port: int | None = None
 
 
 class Brokers:
@@ -44,7 +46,8 @@ class Brokers:
                 bridge = OutsideBridge(name, access.address, self.pacer, self.traps)
                 stack.callback(bridge.close)
             else:
-                mosquitto = Mosquitto(name, settings, live=access.live)
+                port = access.port if name == scenario.first_broker else None
+                mosquitto = Mosquitto(name, settings, live=access.live, port=port)
                 bridge = PrivateBridge(mosquitto, agenda, self.traps)
                 stack.callback(bridge.close)
                 bridge.start()

@@ -11,9 +11,9 @@ from pqrig.events.host import Injected
 from pqrig.modem import FAULTS as MODEM_FAULTS
 from pqrig.modem import Fault, Modem
 from pqrig.mqtt import PacketType
-from pqrig.scenario.plan import check_broker, select_nodes
+from pqrig.scenario.references import check_broker, check_incident, select_nodes
 from pqrig.scenario.sensors import parse_sensor_value
-from pqrig.scenario.timeline import NEED_RENODE, SENSOR_BY_FAULT, Incident
+from pqrig.scenario.timeline import SENSOR_BY_FAULT, Incident
 from pqrig.testbed.scheduler import EVERYONE
 
 if TYPE_CHECKING:
@@ -33,8 +33,7 @@ class Injector:
 
     def schedule(self, incident: Incident) -> None:
         """Put a fault on the agenda. If its time has passed, it begins now."""
-        if incident.fault in NEED_RENODE and self._bed.scenario.engine != "renode":
-            raise InputError(f"QEMU has no {incident.fault}; use Renode")
+        check_incident(self._bed.scenario, self._bed.plans, incident)
         for target in self._targets(incident):
             self._at(target, incident.at_ns, partial(self._begin, incident, target))
 

@@ -9,7 +9,8 @@ from pqrig.events.host import ConsoleLine
 from pqrig.events.network import MqttPacket
 from pqrig.node.topics import topic_matches
 from pqrig.scenario.expect import ConsoleSighting, Expectations, MqttSighting
-from pqrig.scenario.plan import NodePlan, select_nodes
+from pqrig.scenario.plan import NodePlan
+from pqrig.scenario.references import select_nodes
 from pqrig.testbed.figures import Figures
 
 

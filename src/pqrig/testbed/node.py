@@ -15,6 +15,7 @@ from pqrig.modem import Modem, ModemPin
 from pqrig.modem.network import NetworkIndication
 from pqrig.network.dialler import Dialler
 from pqrig.network.link import Link
+from pqrig.scenario.limits import NeedsRenodeError
 from pqrig.scenario.plan import NodePlan
 from pqrig.testbed.console import Console
 from pqrig.testbed.diagnosis import History, describe_fault
@@ -123,6 +124,11 @@ class Node:
         """Schedule an action that may use `machine`."""
         self._agenda.at(time_ns, action, self.mcu_tag)
 
+    def visit_every(self, interval_ns: int) -> None:
+        """Step the MCU at least this often, even while it sleeps."""
+        self.catch_up()
+        self.at(self._agenda.now_ns + interval_ns, partial(self.visit_every, interval_ns))
+
     def use_modem(self, action: Callable[[Modem], None]) -> None:
         if self._modem is None:
             raise InputError(f"node {self.name!r} has no modem; set its modem.port")
@@ -225,5 +231,5 @@ class Node:
 
 def _with_peripherals(machine: Machine) -> RenodeMachine:
     if not isinstance(machine, RenodeMachine):
-        raise InputError("QEMU has no power switch, reset pin, GPIO or ADC; use Renode")
+        raise NeedsRenodeError("power switch, reset pin, GPIO or ADC")
     return machine

@@ -12,7 +12,8 @@ from pqrig.node.keys import DeviceKeys
 from pqrig.node.provisioning import provision
 from pqrig.node.settings import NodeSettings
 from pqrig.scenario import Scenario
-from pqrig.scenario.plan import NodePlan, select_nodes
+from pqrig.scenario.plan import NodePlan
+from pqrig.scenario.references import publishers_for
 
 
 def modem_pins(plan: NodePlan) -> dict[str, ModemPin]:
@@ -57,14 +58,7 @@ def _record(plan: NodePlan, plans: Mapping[str, NodePlan], seed: int) -> dict[in
         return {}
     if plan.settings.role == "publisher":
         return provision(plan.keys, plan.settings)
-    chosen = [plans[name] for name in select_nodes(plans, plan.group.listens_to)]
-    publishers = [
-        other
-        for other in chosen
-        if other.settings
-        and other.settings.role != "subscriber"
-        and (plan.group.listens_to or other is not plan)
-    ]
+    publishers = publishers_for(plan, plans)
     trusted = [other.keys for other in publishers if other.keys]
     trusted += [DeviceKeys.from_seed(device, seed) for device in plan.group.trusts]
     peers = [key for keys in trusted for key in keys.verifying_keys()]

@@ -33,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--firmware", metavar="FILE", help="a build of your own, in the reference firmware's place")
     add("--broker", metavar="HOST:PORT", help="use your own broker, at real-time pace")
     add("--live", action="store_true", help="let others join the private broker, at real-time pace")
+    add("--port", type=int, metavar="N", help="--live, on this port rather than on a free one")
     add("--pcap", type=Path, metavar="FILE", help="save the MQTT traffic as pcapng")
     add("--check", action="store_true", help="check the scenario and run nothing")
     add("--schema", action="store_true", help="print the JSON Schema of scenarios and run nothing")
@@ -78,7 +79,10 @@ def run(arguments: argparse.Namespace) -> int:
         result = run_scenario(
             scenario,
             out,
-            access=BrokerAccess(address, arguments.live),
+            access=BrokerAccess(
+                address, arguments.live or bool(arguments.port), arguments.port or None
+            ),
+            observers=[progress.observe],
             pcap=arguments.pcap,
             progress=progress,
             command=_command(arguments, scenario.seed),
@@ -106,9 +110,9 @@ def _outputs(out: Path) -> list[Path]:
 
 def _command(arguments: argparse.Namespace, seed: int) -> str:
     words = ["pqrig", "run", arguments.scenario, "--seed", str(seed)]
-    for flag in ("engine", "duration", "firmware", "broker"):
+    for flag in ("engine", "duration", "firmware", "broker", "port"):
         if value := getattr(arguments, flag):
-            words += [f"--{flag}", value]
+            words += [f"--{flag}", str(value)]
     for assignment in arguments.set:
         words += ["--set", assignment]
     return shlex.join(words + ["--live"] * arguments.live)

@@ -1,4 +1,4 @@
-"""The keyword library from outside: the tutorial's commands, and what a failure shows."""
+"""The guides' commands, and the keyword library from outside."""
 
 import os
 import re
@@ -37,6 +37,11 @@ Outlasts The Wall Clock
     [Timeout]    0.3 s
     Run For    100 h
 
+Is Skipped On Qemu
+    Start Testbed    engine=qemu
+    Start Firmware    {firmware}
+    Cut Power
+
 Still Gets An Emulator
     Wait For Line On Uart    ready
 """
@@ -60,10 +65,26 @@ def shell(script, folder):
     )
 
 
+def code(page, language):
+    text = (ROOT / "docs" / page).read_text()
+    return "".join(re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL))
+
+
+def test_the_fleet_guides_commands_work(tmp_path):
+    done = shell(code("fleets.md", "sh"), tmp_path)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.stdout.count('"outcome":"verified"') == 5
+    assert (tmp_path / "plant/report.html").exists()
+
+
+def test_the_python_example_works(capsys):
+    exec(code("testbed-api.md", "python"), {})
+    assert capsys.readouterr().out.startswith("1 ")
+
+
 def test_the_tutorials_commands_work(tmp_path):
     shutil.copytree(ROOT / "docs/tutorial", tmp_path / "docs/tutorial")
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
-    done = shell("".join(blocks), tmp_path)
+    done = shell(code("tutorial.md", "sh"), tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
     suite = ElementTree.parse(tmp_path / "docs/tutorial/out/xunit.xml").getroot()
     assert (suite.get("tests"), suite.get("failures")) == ("5", "0")
@@ -85,6 +106,7 @@ def test_a_failure_shows_the_timeline_and_the_command_that_replays_it(thermostat
     assert "not below 5" in first["Is Too Slow"]
     assert "did you mean 'period'" in first["Misspells"]
     assert "timeout 300 milliseconds exceeded" in first["Outlasts The Wall Clock"]
+    assert "<skipped" in (tmp_path / "xunit.xml").read_text()
     assert "console thermostat ready" in (tmp_path / "output.xml").read_text()
     replay = waiting.rpartition("Replay: ")[2]
     assert "PQRIG_SEED:7" in replay
