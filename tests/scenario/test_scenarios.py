@@ -74,7 +74,7 @@ def test_the_published_schema_is_current():
         ('workload = "securty"', 5, "did you mean 'security'"),
         ('workload = { rate = "5 s" }', 5, "Hz"),
         ('workload = { rate = "500/s", arrivals = "poisson" }', 5, "lower the rate"),
-        ("workload = { payload_bytes = 2000 }", 5, "1024"),
+        ("workload = { payload_bytes = 5000 }", 5, "3072"),
         ('firmware = "missing.elf"', 5, "No such file"),
         ('broker = "mian"', 5, "did you mean 'main'"),
         ('routes = ["*:8883=mian"]', 5, "did you mean 'main'"),
