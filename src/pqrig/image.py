@@ -1,5 +1,6 @@
 """Reads a firmware image: ELF, Intel HEX or raw binary."""
 
+import bisect
 import hashlib
 import io
 import struct
@@ -107,13 +108,25 @@ def _symbols(elf: ELFFile) -> tuple[Symbol, ...]:
     table = elf.get_section_by_name(".symtab")
     if not isinstance(table, SymbolTableSection):
         return ()
+    entries = [entry for entry in table.iter_symbols() if entry.name]
+    # The assembler marks where Thumb code ($t) and data ($d) begin.
+    marks = sorted(
+        (entry["st_value"], entry.name[:2], entry["st_shndx"])
+        for entry in entries
+        if entry.name.startswith("$")
+    )
     symbols = []
-    for entry in table.iter_symbols():
-        kind = entry["st_info"]["type"]
-        if entry.name and not entry.name.startswith("$") and kind != "STT_FILE":
-            is_function = kind == "STT_FUNC"
-            address = entry["st_value"] & ~1 if is_function else entry["st_value"]
-            symbols.append(Symbol(entry.name, address, entry["st_size"], is_function))
+    for entry in entries:
+        kind, value = entry["st_info"]["type"], entry["st_value"]
+        if entry.name.startswith("$") or kind == "STT_FILE":
+            continue
+        is_function = kind == "STT_FUNC"
+        if kind == "STT_NOTYPE" and entry["st_info"]["bind"] == "STB_GLOBAL":
+            # Assembly often leaves out `.type`.
+            before = bisect.bisect_right(marks, value, key=lambda mark: mark[0])
+            is_function = before > 0 and marks[before - 1][1:] == ("$t", entry["st_shndx"])
+        address = value & ~1 if is_function else value
+        symbols.append(Symbol(entry.name, address, entry["st_size"], is_function))
     return tuple(symbols)
 
 

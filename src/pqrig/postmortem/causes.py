@@ -7,7 +7,7 @@ _RAM = ((0x2000_0000, 0x2002_0000), (0x1000_0000, 0x1001_0000))
 _NEAR_BYTES = 0x10_0000
 _DEBUG_EVENT = 1 << 31
 _CFSR_BITS = {
-    0: "IACCVIOL: code at {pc:#010x} may not be executed",
+    0: "IACCVIOL: code at {pc:#010x}, or where it jumps, may not be executed (did main return?)",
     1: "DACCVIOL: the MPU forbids the access to {mmfar:#010x}",
     3: "MUNSTKERR: the MPU forbids unstacking at the return from an exception",
     4: "MSTKERR: the MPU forbids stacking at the entry to an exception",

@@ -10,25 +10,14 @@ from typing import Any, NamedTuple
 from pqrig.engines.renode.calls import function_extents
 from pqrig.engines.renode.machine import RenodeMachine
 from pqrig.image import Image
+from pqrig.postmortem.causes import exception_name
 
 #: `exceptions` is entry, exit and waking, and the little time for which a peripheral holds the bus.
 CAUSES = ("execution", "load_store", "branch", "flash_wait", "exceptions")
 
 _NODE = struct.Struct("<II8xQQ5Q")
 _SLICE = struct.Struct("<QQII")
-_FIRST_THREAD_ID, _FIRST_INTERRUPT = 1000, 16
-_EXCEPTIONS = {
-    0: "thread mode",
-    2: "NMI",
-    3: "HardFault",
-    4: "MemManage",
-    5: "BusFault",
-    6: "UsageFault",
-    11: "SVCall",
-    12: "DebugMonitor",
-    14: "PendSV",
-    15: "SysTick",
-}
+_FIRST_THREAD_ID = 1000
 
 
 @dataclass(eq=False, slots=True)
@@ -120,7 +109,7 @@ class Profile:
 def read_profile(machine: RenodeMachine, image: Image) -> Profile:
     """End the profile of a machine that was made with `MachineSpec.profile`, and return it."""
     recorded = machine.call("board", "finish_profile")
-    names = {function.address: function.name for function in function_extents(image)}
+    names = {item.address: item.name for item in (*image.symbols, *function_extents(image))}
 
     def name_of(address: int) -> str:
         return names.get(address) or f"{address:#010x}"
@@ -130,7 +119,7 @@ def read_profile(machine: RenodeMachine, image: Image) -> Profile:
     for address, parent, calls, instructions, *own in _NODE.iter_unpack(
         base64.b64decode(recorded["nodes"])
     ):
-        name, start = (name_of(address), address) if parent else (exception_name(address), None)
+        name, start = (name_of(address), address) if parent else (_context_name(address), None)
         nodes.append(CallNode(name, start, calls, instructions, tuple(own), own))
         parents.append(parent)
     # A callee always comes after its caller.
@@ -149,12 +138,12 @@ def read_profile(machine: RenodeMachine, image: Image) -> Profile:
     return Profile(nodes[0], slices, recorded["shortest_slice_ns"])
 
 
-def exception_name(number: int) -> str:
-    return _EXCEPTIONS.get(number) or f"IRQ {number - _FIRST_INTERRUPT}"
-
-
 def is_handler(context: int) -> bool:
     return context < _FIRST_THREAD_ID
+
+
+def _context_name(exception: int) -> str:
+    return exception_name(exception) if exception else "thread mode"
 
 
 def _by_cause(counts: list[Any]) -> dict[str, int]:
