@@ -1,6 +1,6 @@
 #include "accelerator.h"
 
-#include <string.h>
+#include "hash.h"
 
 #define NO_LINE UINT32_MAX
 
@@ -9,18 +9,91 @@ static uint32_t line_of(uint32_t address)
     return address / LINE_BYTES % FLASH_LINES;
 }
 
+struct line_run line_run_between(uint32_t start, uint32_t last)
+{
+    return (struct line_run){.first = line_of(start),
+                             .count = last / LINE_BYTES + 1 - start / LINE_BYTES};
+}
+
+/* Drops the uses that later ones have outdated. */
+static __attribute__((noinline)) void compact_log(struct accelerator *art)
+{
+    uint32_t count = 0;
+
+    for (uint32_t at = art->horizon; at < art->log_end; at++) {
+        uint16_t line = art->log[at - art->log_start];
+
+        art->log[count] = line;
+        count += art->last_use[line] == at;
+    }
+    if (art->log_end > INT32_MAX) {
+        memset(art->last_use, 0, sizeof art->last_use);
+        art->log_end = 1;
+    }
+    art->log_start = art->horizon = art->log_end;
+    for (uint32_t i = 0; i < count; i++)
+        art->last_use[art->log[i]] = art->log_end++;
+}
+
+static inline void make_room(struct accelerator *art, unsigned uses)
+{
+    if (art->log_end - art->log_start + uses > LOG_LENGTH)
+        compact_log(art);
+}
+
+static inline bool is_cached(const struct accelerator *art, uint16_t line)
+{
+    return art->last_use[line] >= art->horizon;
+}
+
+static inline void log_use(struct accelerator *art, uint16_t line)
+{
+    art->log[art->log_end - art->log_start] = line;
+    art->last_use[line] = art->log_end++;
+}
+
+static inline void evict_oldest(struct accelerator *art)
+{
+    uint32_t at = art->horizon;
+
+    art->epoch++;
+    if (art->free_lines) {
+        art->free_lines--;
+        return;
+    }
+    while (art->last_use[art->log[at - art->log_start]] != at)
+        at++;
+    art->horizon = at + 1;
+}
+
+static void log_held_runs(struct accelerator *art)
+{
+    struct line_run **runs = art->unlogged;
+
+    for (uint32_t sorted = 1; sorted < art->unlogged_count; sorted++) {
+        struct line_run *run = runs[sorted];
+        uint32_t at = sorted;
+
+        for (; at > 0 && runs[at - 1]->last_turn > run->last_turn; at--)
+            runs[at] = runs[at - 1];
+        runs[at] = run;
+    }
+    for (uint32_t i = 0; i < art->unlogged_count; i++) {
+        make_room(art, runs[i]->count);
+        for (unsigned line = 0; line < runs[i]->count; line++)
+            log_use(art, runs[i]->first + line);
+        runs[i]->last_turn = 0;
+    }
+    art->unlogged_count = 0;
+}
+
 void accelerator_clear_instructions(struct accelerator *art)
 {
-    enum {
-        SLOTS = INSTRUCTION_CACHE_LINES + 1
-    };
-
+    log_held_runs(art);
     art->current_line = art->prefetched_line = NO_LINE;
-    for (unsigned slot = 0; slot < SLOTS; slot++) {
-        art->slot_of_line[art->slots[slot].line] = 0;
-        art->slots[slot].newer = (slot + 1) % SLOTS;
-        art->slots[slot].older = (slot + SLOTS - 1) % SLOTS;
-    }
+    art->log_start = art->horizon = ++art->log_end;
+    art->free_lines = INSTRUCTION_CACHE_LINES;
+    art->epoch++;
 }
 
 void accelerator_clear_data(struct accelerator *art)
@@ -28,60 +101,97 @@ void accelerator_clear_data(struct accelerator *art)
     memset(art->data_lines, 0xFF, sizeof art->data_lines);
 }
 
-static inline void make_newest(struct accelerator *art, unsigned slot)
-{
-    unsigned newer = art->slots[slot].newer, older = art->slots[slot].older;
-
-    art->slots[newer].older = older;
-    art->slots[older].newer = newer;
-    unsigned newest = art->slots[0].older;
-    art->slots[slot].older = newest;
-    art->slots[slot].newer = 0;
-    art->slots[newest].newer = slot;
-    art->slots[0].older = slot;
-}
-
-static inline void keep_line(struct accelerator *art, uint32_t line)
-{
-    unsigned slot = art->slot_of_line[line];
-
-    if (!slot) {
-        slot = art->slots[0].newer;
-        if (art->slot_of_line[art->slots[slot].line] == slot)
-            art->slot_of_line[art->slots[slot].line] = 0;
-        art->slots[slot].line = line;
-        art->slot_of_line[line] = slot;
-    }
-    make_newest(art, slot);
-}
-
 void accelerator_keep(struct accelerator *art, uint32_t address)
 {
-    keep_line(art, line_of(address));
+    log_held_runs(art);
+    make_room(art, 1);
+    if (!is_cached(art, line_of(address)))
+        evict_oldest(art);
+    log_use(art, line_of(address));
 }
 
-unsigned accelerator_fetch(struct accelerator *art, const struct config *config, uint32_t address)
+/*
+ * Straight code that is larger than the cache: each line was prefetched, evicts the oldest, and
+ * starts the next prefetch. Returns for how many lines that goes on.
+ */
+static inline unsigned stream_lines(struct accelerator *art, uint32_t first, unsigned most)
 {
-    uint32_t line = line_of(address), next = line_of(address + LINE_BYTES);
-    bool caching = config->instruction_cache_on && config->rule.instruction_cache;
-    unsigned source;
+    uint32_t *last_use = &art->last_use[first], horizon = art->horizon, end = art->log_end;
+    uint16_t *log = &art->log[end - art->log_start];
+    unsigned count = 0;
 
-    if (line == art->current_line)
-        return LINE_HELD;
-    art->current_line = line;
-    if (caching && art->slot_of_line[line])
-        source = LINE_HELD;
-    else
-        source = line == art->prefetched_line ? LINE_PREFETCHED : LINE_MISSED;
-    if (caching && (source != LINE_PREFETCHED || config->rule.cache_keeps_prefetched_lines))
-        keep_line(art, line);
-
-    if (config->prefetch_on && config->rule.flash_prefetch && next != art->prefetched_line &&
-        !(caching && art->slot_of_line[next])) {
-        art->prefetched_line = next;
-        source |= LINE_STARTS_PREFETCH;
+    if (art->free_lines || end - horizon != INSTRUCTION_CACHE_LINES || last_use[0] >= horizon)
+        return 0;
+    for (; count < most && last_use[count + 1] <= horizon + count; count++) {
+        log[count] = first + count;
+        last_use[count] = end + count;
     }
-    return source;
+    art->horizon += count;
+    art->log_end += count;
+    art->epoch++;
+    return count;
+}
+
+__attribute__((noinline)) uint64_t accelerator_fetch(struct accelerator *restrict art,
+                                                     const struct config *config,
+                                                     struct line_run *run,
+                                                     uint8_t *restrict sources)
+{
+    bool caching = config->instruction_cache_on && config->rule.instruction_cache;
+    bool prefetching = config->prefetch_on && config->rule.flash_prefetch;
+    bool keeps_prefetched = config->rule.cache_keeps_prefetched_lines;
+    bool may_stream =
+        caching && prefetching && keeps_prefetched && run->first + run->count < FLASH_LINES;
+    uint32_t line = run->first, end = line + run->count, prefetched = art->prefetched_line;
+    uint64_t hash = 0, packed = 1;
+
+    if (art->unlogged_count)
+        log_held_runs(art);
+    make_room(art, run->count);
+    if (line == art->current_line) {
+        *sources++ = LINE_HELD;
+        line++;
+        packed <<= 3;
+    }
+    for (; line < end; line++) {
+        unsigned source = LINE_HELD, streamed;
+
+        if (line == prefetched && may_stream && (streamed = stream_lines(art, line, end - line))) {
+            memset(sources, LINE_PREFETCHED | LINE_STARTS_PREFETCH, streamed);
+            sources += streamed;
+            hash = hash_add(hash_add(hash, packed), streamed);
+            packed = 1;
+            prefetched = line += streamed;
+            if (line == end)
+                break;
+        }
+        if (!caching || !is_cached(art, line))
+            source = line == prefetched ? LINE_PREFETCHED : LINE_MISSED;
+        if (caching && (source != LINE_PREFETCHED || keeps_prefetched)) {
+            if (source != LINE_HELD)
+                evict_oldest(art);
+            log_use(art, line);
+        }
+        if (prefetching && line + 1 != prefetched && !(caching && is_cached(art, line + 1))) {
+            prefetched = line + 1;
+            source |= LINE_STARTS_PREFETCH;
+        }
+        *sources++ = source;
+        packed = packed << 3 | source;
+        if (packed >> 60) {
+            hash = hash_add(hash, packed);
+            packed = 1;
+        }
+    }
+    art->current_line = end - 1;
+    art->prefetched_line = prefetched;
+    /* The lines were used in order, so if the first is still there, all are. */
+    if (caching && keeps_prefetched && is_cached(art, run->first) &&
+        run->count <= INSTRUCTION_CACHE_LINES) {
+        run->cached_in_epoch = art->epoch;
+        run->prefetches_past_end = prefetching && !is_cached(art, end);
+    }
+    return hash_add(hash, packed);
 }
 
 unsigned accelerator_load(struct accelerator *art, const struct config *config, uint32_t address,

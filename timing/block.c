@@ -54,8 +54,8 @@ static struct block *create(const struct instruction *instructions, unsigned cou
     const struct instruction *last = &instructions[count - 1];
     struct probe_slots slots[MAX_BLOCK_INSTRUCTIONS];
     uint32_t masks[MAX_PROBES] = {0};
-    unsigned groups =
-        (plan_probes(instructions, count, slots, masks) + PROBE_GROUP - 1) / PROBE_GROUP;
+    unsigned probe_count = plan_probes(instructions, count, slots, masks);
+    unsigned groups = probe_count / PROBE_GROUP + 1;
     size_t header_bytes = (sizeof(struct block) + sizeof(probe_group) - 1) & -sizeof(probe_group);
     size_t each_bytes =
         sizeof *instructions + sizeof *slots + sizeof(struct outcome) + sizeof(uint16_t);
@@ -68,7 +68,7 @@ static struct block *create(const struct instruction *instructions, unsigned cou
     block->address = instructions->address;
     block->end = end_of(last);
     block->count = count;
-    block->probe_groups = groups;
+    block->probe_count = probe_count;
     block->may_branch = may_branch(last);
     block->always_branches = may_branch(last) && !(last->traits & TRAIT_CONDITIONAL);
     block->checks = carve(&space, groups * sizeof *block->checks);
@@ -173,7 +173,7 @@ void block_read_probes(struct block *block, const struct config *config, const u
     }
     block->outcomes_hash = hash_bytes(hash_add(block->identity, from << 16 | to),
                                       &block->outcomes[from], (to - from) * sizeof(struct outcome));
-    for (unsigned i = 0; i < block->probe_groups; i++)
+    for (unsigned i = 0; i * PROBE_GROUP < block->probe_count; i++)
         memcpy(&block->checks[i].seen, &probes[i * PROBE_GROUP], sizeof(probe_group));
 }
 

@@ -17,7 +17,7 @@ enum {
     NO_PROBE = UINT16_MAX,
 };
 
-typedef uint32_t probe_group __attribute__((vector_size(4 * PROBE_GROUP)));
+typedef uint32_t probe_group __attribute__((vector_size(4 * PROBE_GROUP), may_alias));
 
 /* Indices into the probes. */
 struct probe_slots {
@@ -29,11 +29,12 @@ struct block {
     uint32_t address;
     uint32_t end;
     uint16_t count;
-    uint16_t probe_groups;
     uint16_t flash_load_count;
     bool always_branches;
     bool may_branch;
     bool moves_stack;
+    bool waits_for_flash;
+    uint16_t probe_count;
     /* The outcomes hold for as long as the configuration and the probes' masked bits stay. */
     uint64_t outcomes_config;
     uint64_t outcomes_hash;
@@ -41,6 +42,7 @@ struct block {
         probe_group mask;
         probe_group seen;
     } *checks;
+    struct line_run line_runs[2][2]; /* by whether a branch led here, and whether one leads on */
     struct outcome *outcomes;
     uint16_t *flash_loads; /* the instructions whose outcome is a read from flash */
     struct probe_slots *slots;
@@ -63,13 +65,20 @@ void block_table_free(struct block_table *table);
 void block_read_probes(struct block *block, const struct config *config, const uint32_t *probes,
                        unsigned from, unsigned to);
 
-static inline bool block_probes_changed(const struct block *block, const probe_group *probes)
+static inline bool block_probes_changed(const struct block *block, const uint32_t *probes)
 {
+    const struct probe_check *check = block->checks;
     probe_group changed = {0};
+    uint32_t last_changed = 0;
+    unsigned at = 0;
 
-    for (unsigned i = 0; i < block->probe_groups; i++)
-        changed |= (probes[i] ^ block->checks[i].seen) & block->checks[i].mask;
-    return changed[0] | changed[1] | changed[2] | changed[3];
+    for (; at + PROBE_GROUP < block->probe_count; at += PROBE_GROUP, check++)
+        changed |= (*(const probe_group *)&probes[at] ^ check->seen) & check->mask;
+    /* The host has only just stored these, and would stall on one wide load of them. */
+    for (unsigned i = 0; i < PROBE_GROUP; i++)
+        last_changed |=
+            (((const volatile uint32_t *)probes)[at + i] ^ check->seen[i]) & check->mask[i];
+    return last_changed | changed[0] | changed[1] | changed[2] | changed[3];
 }
 
 /* The index of the instruction at `address` from `from` on, or the count if there is none. */

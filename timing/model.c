@@ -41,6 +41,7 @@ static void redirect(struct timing_model *model)
 static void config_changed(struct timing_model *model)
 {
     model->config_hash = hash_bytes(0, &model->config, sizeof model->config) | 1;
+    model->accelerator.epoch++;
 }
 
 void model_init(struct timing_model *model, const uint32_t *registers)
@@ -177,12 +178,14 @@ static void leave_block(struct timing_model *model, uint32_t exception)
 static unsigned vector_wait_cycles(struct timing_model *model, uint32_t address)
 {
     struct config config = model->config;
+    struct line_run line = line_run_between(address, address);
+    uint8_t source;
 
     if (!flash_wait_states(&config) || region_of(&config, address) != REGION_FLASH)
         return 0;
     config.prefetch_on = false;
-    bool held = accelerator_fetch(&model->accelerator, &config, address) != LINE_MISSED;
-    return held ? 0 : flash_wait_states(&config);
+    accelerator_fetch(&model->accelerator, &config, &line, &source);
+    return source == LINE_MISSED ? flash_wait_states(&config) : 0;
 }
 
 void timing_enter_exception(struct timing_model *model, uint32_t number, uint32_t vector_address,

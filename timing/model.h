@@ -49,10 +49,7 @@ struct timing_model {
     struct calls *calls; /* null unless calls are followed */
     bool tracing;
 
-    union {
-        uint32_t probes[MAX_PROBES];
-        probe_group probe_groups[MAX_PROBES / PROBE_GROUP];
-    };
+    _Alignas(probe_group) uint32_t probes[MAX_PROBES];
     struct memo_entry unremembered;
     struct accelerator accelerator;
     struct block_table blocks;

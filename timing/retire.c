@@ -2,32 +2,42 @@
 #include "calls/calls.h"
 #include "hash.h"
 
+#define INLINE static inline __attribute__((always_inline))
+
 enum {
     MAX_SEGMENT_LINES = 4 * MAX_BLOCK_INSTRUCTIONS / LINE_BYTES + 3
 };
 
-/* Takes the fetch unit through the lines that it enters, noting where it finds each. */
-static inline uint64_t walk_lines(struct timing_model *model, uint32_t first, uint32_t tail,
-                                  uint8_t *sources, uint64_t key)
+/* A memo key is a sum of hashes. These stand for one-bit facts. */
+static const uint64_t BRANCH_TAKEN_HASH = 0x9E3779B97F4A7C15, LAST_SOURCE_HASH = 0xD6E8FEB86659FD93;
+
+/* The lines that the fetch unit enters while the instructions run. */
+static struct line_run lines_of(const struct block *block, unsigned from, unsigned to,
+                                bool is_target, bool taken)
 {
-    uint64_t packed = 1;
+    const struct instruction *last = &block->instructions[to - 1];
+    uint32_t start = block->instructions[from].address;
 
-    for (uint32_t line = first & -LINE_BYTES; line <= tail; line += LINE_BYTES) {
-        unsigned source = accelerator_fetch(&model->accelerator, &model->config, line);
-
-        *sources++ = source;
-        packed = packed << 3 | source;
-        if (packed >> 60) {
-            key = hash_add(key, packed);
-            packed = 1;
-        }
-    }
-    return hash_add(key, packed);
+    return line_run_between(is_target ? start : queue_tail_address(start) + LINE_BYTES,
+                            queue_tail_address(taken ? last->address : end_of(last)));
 }
 
-static inline uint64_t load_from_flash(struct timing_model *model, struct block *block,
-                                       uint64_t key)
+static __attribute__((noinline)) void read_outcomes(struct timing_model *model, struct block *block,
+                                                    unsigned from, unsigned to)
 {
+    const struct config *config = &model->config;
+
+    block->waits_for_flash =
+        flash_wait_states(config) && region_of(config, block->address) == REGION_FLASH;
+    block_read_probes(block, config, model->probes, from, to);
+    block->outcomes_hash += model->config_hash;
+    block->outcomes_config = to - from == block->count ? model->config_hash : 0;
+}
+
+INLINE uint64_t load_from_flash(struct timing_model *model, struct block *block)
+{
+    uint64_t hash = 0;
+
     for (unsigned i = 0; i < block->flash_load_count; i++) {
         unsigned at = block->flash_loads[i];
         const struct instruction *load = &block->instructions[at];
@@ -36,91 +46,102 @@ static inline uint64_t load_from_flash(struct timing_model *model, struct block 
                                            load->access_bytes * load->transfers);
 
         block->outcomes[at].flash_misses = misses;
-        key = hash_add(key, misses);
+        if (misses)
+            hash = hash_add(hash, at << 8 | misses);
     }
-    return key;
+    return hash;
 }
 
 static __attribute__((noinline)) void compute(struct timing_model *model, struct memo_entry *entry,
-                                              const struct segment *segment, uint32_t tail)
+                                              const struct segment *segment)
 {
     struct memo_entry result = {.state = model->last->state};
     bool prefetch_was_late = pipeline_run(&result.state, &model->config, segment, result.cycles);
 
-    /* The other reading of RM0090: a prefetched line is kept only if the core had to wait for it.
-     */
+    /* RM0090's other reading: a prefetched line is kept only if the core had to wait for it. */
     if (prefetch_was_late && !model->config.rule.cache_keeps_prefetched_lines &&
         model->config.instruction_cache_on)
-        accelerator_keep(&model->accelerator, tail);
+        accelerator_keep(&model->accelerator, model->accelerator.current_line * LINE_BYTES);
     for (int cause = 0; cause < CAUSES; cause++)
         result.total_cycles += result.cycles[cause];
     result.state_hash = hash_bytes(0, &result.state, sizeof result.state);
     *entry = result;
 }
 
-static inline __attribute__((always_inline)) void retire(struct timing_model *model,
-                                                         struct block *block, unsigned from,
-                                                         unsigned to, uint32_t next_address,
-                                                         bool remember)
+enum extent {
+    WHOLE_BLOCK,
+    PART_OF_BLOCK,
+    SINGLE_STEP
+};
+
+INLINE void retire(struct timing_model *model, struct block *block, unsigned from, unsigned to,
+                   uint32_t next_address, enum extent extent)
 {
-    bool whole = from == 0 && to == block->count;
-    bool taken = to == block->count &&
-                 (block->always_branches || (block->may_branch && next_address != block->end));
-    uint32_t start = from == 0 ? block->address : block->instructions[from].address;
-    uint32_t end = to == block->count ? block->end : block->instructions[to].address;
+    bool ends_block = extent == WHOLE_BLOCK || to == block->count;
+    bool taken =
+        ends_block && (block->always_branches | (block->may_branch & (next_address != block->end)));
     uint8_t sources[MAX_SEGMENT_LINES];
-    uint32_t tail = 0;
+    struct line_run part, *lines = &part;
+    int held_source = -1;
 
-    if (!whole || block->outcomes_config != model->config_hash ||
-        block_probes_changed(block, model->probe_groups)) {
-        block_read_probes(block, &model->config, model->probes, from, to);
-        block->outcomes_config = whole ? model->config_hash : 0;
-    }
-    uint64_t key = block->outcomes_hash + model->config_hash + taken;
-    if (flash_wait_states(&model->config)) {
-        if (region_of(&model->config, start) == REGION_FLASH) {
-            bool is_target = model->last->state.predecessor == AFTER_BRANCH;
+    if (extent != WHOLE_BLOCK || block->outcomes_config != model->config_hash ||
+        block_probes_changed(block, model->probes))
+        read_outcomes(model, block, from, to);
+    uint64_t key = block->outcomes_hash + model->last->state_hash + (taken ? BRANCH_TAKEN_HASH : 0);
+    if (block->waits_for_flash) {
+        bool is_target = model->last->state.predecessor == AFTER_BRANCH;
 
-            tail = queue_tail_address(taken ? block->instructions[to - 1].address : end);
-            key = walk_lines(model, is_target ? start : queue_tail_address(start) + LINE_BYTES,
-                             tail, sources, key);
+        if (extent == WHOLE_BLOCK)
+            lines = &block->line_runs[is_target][taken];
+        if (extent == WHOLE_BLOCK && accelerator_holds(&model->accelerator, lines)) {
+            held_source = accelerator_fetch_held(&model->accelerator, lines);
+            key += held_source * LAST_SOURCE_HASH;
+        } else {
+            if (extent != WHOLE_BLOCK || !lines->count)
+                *lines = lines_of(block, from, to, is_target, taken);
+            if (lines->count)
+                key += accelerator_fetch(&model->accelerator, &model->config, lines, sources);
         }
-        key = load_from_flash(model, block, key);
     }
-    key = hash_add(key, model->last->state_hash);
+    key += load_from_flash(model, block);
 
     struct memo_entry *entry = &model->memo[key % (sizeof model->memo / sizeof *model->memo)];
-    if (!remember)
+    if (extent == SINGLE_STEP)
         entry = &model->unremembered;
-    if (!remember || entry->key != key) {
-        struct segment segment = {&block->instructions[from], &block->outcomes[from], to - from,
-                                  taken, tail ? sources : NULL};
-
-        compute(model, entry, &segment, tail);
+    if (extent == SINGLE_STEP || entry->key != key) {
+        if (held_source >= 0) {
+            memset(sources, LINE_HELD, lines->count);
+            sources[lines->count - 1] = held_source;
+        }
+        compute(model, entry,
+                &(struct segment){&block->instructions[from], &block->outcomes[from], to - from,
+                                  taken, block->waits_for_flash ? sources : NULL});
         entry->key = key;
     }
     model->last = entry;
     model->cycles += entry->total_cycles;
     model->instructions += to - from;
-    model->next_address = taken ? next_address : end;
+    model->next_address = taken        ? next_address
+                          : ends_block ? block->end
+                                       : block->instructions[to].address;
     if (model->calls)
         calls_ran(model->calls, block, from, to, entry->cycles);
 }
 
 static bool is_stepwise(const struct timing_model *model)
 {
-    return model->config.stepwise || model->tracing ||
+    return model->config.stepwise | model->tracing |
            !model->config.rule.cache_keeps_prefetched_lines;
 }
 
-void model_retire(struct timing_model *model, struct block *block, unsigned from, unsigned to,
-                  uint32_t next_address)
+__attribute__((noinline)) void model_retire(struct timing_model *model, struct block *block,
+                                            unsigned from, unsigned to, uint32_t next_address)
 {
     if (!is_stepwise(model) && from < to)
-        retire(model, block, from, to, next_address, true);
+        retire(model, block, from, to, next_address, PART_OF_BLOCK);
     else
         for (; from < to; from++)
-            retire(model, block, from, from + 1, next_address, false);
+            retire(model, block, from, from + 1, next_address, SINGLE_STEP);
 }
 
 void model_finish_block(struct timing_model *model, uint32_t next_address)
@@ -131,7 +152,7 @@ void model_finish_block(struct timing_model *model, uint32_t next_address)
         return;
     model->running = NULL;
     if (model->retired == 0 && !is_stepwise(model))
-        retire(model, block, 0, block->count, next_address, true);
+        retire(model, block, 0, block->count, next_address, WHOLE_BLOCK);
     else
         model_retire(model, block, model->retired, block->count, next_address);
 }

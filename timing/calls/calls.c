@@ -94,8 +94,8 @@ static void note_stack_depth(struct calls *calls, const struct block *block, uns
         top_frame(calls)->lowest_sp = lowest;
 }
 
-void calls_ran(struct calls *calls, const struct block *block, unsigned from, unsigned to,
-               const uint16_t cycles[CAUSES])
+__attribute__((noinline)) void calls_ran(struct calls *calls, const struct block *block,
+                                         unsigned from, unsigned to, const uint16_t cycles[CAUSES])
 {
     if (!calls->current.frames.count)
         return;

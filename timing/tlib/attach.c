@@ -28,7 +28,8 @@ struct attachment {
 /* tlib's callbacks carry no context. */
 static __thread struct attachment *running;
 
-static uint32_t enter_block(void *translated, struct block *block, struct timing_model *model)
+static __attribute__((flatten)) uint32_t enter_block(void *translated, struct block *block,
+                                                     struct timing_model *model)
 {
     const struct translator *tlib = &((struct attachment *)model)->tlib;
 

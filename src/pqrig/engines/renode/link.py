@@ -32,7 +32,10 @@ class Link:
         environment = {
             **programs.dotnet_environment(),
             "DOTNET_STARTUP_HOOKS": str(assembly),
-            "DOTNET_EnableDiagnostics": "0",
+            # By default, .NET spends seconds optimising code that only runs at start-up.
+            "DOTNET_TieredPGO": "0",
+            "DOTNET_TC_CallCountThreshold": "2000",  # hexadecimal
+            "DOTNET_gcConcurrent": "0",
             "TMPDIR": self._folder.name,
             "XDG_CONFIG_HOME": self._folder.name,
         }
