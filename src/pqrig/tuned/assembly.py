@@ -1,5 +1,6 @@
 """Collects the text of a Thumb-2 assembly file."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -8,6 +9,17 @@ LOW_REGISTERS = tuple(f"r{number}" for number in range(8))
 REGISTERS = (*LOW_REGISTERS, "r8", "r9", "r10", "r11", "r12", "lr")
 FLASH_LINE_BYTES = 16
 
+# The 16-bit encodings that we use. Each instruction is written with its width, so the assembler
+# refuses a wrong entry here.
+_NARROW = re.compile(
+    r"(ldr|str) r[0-7], \[(sp(, #\d+)?|r[0-7](, #(\d\d?|1[01]\d|12[0-4]))?)\]"
+    r"|ldmia r[0-7]!, \{(r[0-7](, )?)+\}"
+    r"|(eors|bics|adds|subs) r[0-7](, r[0-7]|, #\d+)+"
+    r"|(mov|add|cmp) \w+, \w+"
+    r"|add r[0-7], sp, #\d+"
+    r"|(add|sub) sp, #\d+"
+)
+
 
 class Assembly:
     """Each function and table gets its own section, so the linker drops those not used."""
@@ -15,15 +27,35 @@ class Assembly:
     def __init__(self) -> None:
         self._lines = [".syntax unified", ".thumb"]
         self._labels = 0
+        #: Whether the next instruction starts on a word.
+        self.is_aligned = True
 
     def __call__(self, *instructions: str) -> None:
-        self._lines += [f"    {instruction}" for instruction in instructions]
+        for instruction in instructions:
+            name, _, operands = instruction.partition(" ")
+            if _NARROW.fullmatch(instruction):
+                name += ".n"
+                self.is_aligned = not self.is_aligned
+            elif "." not in name:
+                name += ".w"
+            self._lines.append(f"    {name} {operands}".rstrip())
+
+    def align(self) -> None:
+        """Widen the last 16-bit instruction if that puts the next instruction on a word.
+
+        After a load or store, three 32-bit instructions that straddle words cost a cycle more.
+        """
+        if not self.is_aligned:
+            last = next(at for at in reversed(range(len(self._lines))) if ".n " in self._lines[at])
+            self._lines[last] = self._lines[last].replace(".n ", ".w ")
+            self.is_aligned = True
 
     def __str__(self) -> str:
         return "\n".join(self._lines) + "\n"
 
     def label(self) -> str:
-        """Place a new local label here."""
+        """Place a new local label here, on a word."""
+        self.align()
         self._labels += 1
         self._lines.append(f".L{self._labels}:")
         return f".L{self._labels}"
@@ -55,12 +87,11 @@ class Assembly:
     @contextmanager
     def loop(self, pointer: str, end: str, spare: str | None = None) -> Iterator[None]:
         """Repeat until `pointer` equals `end`: a register, or a stack slot read through `spare`."""
-        self(".balign 4")
         start = self.label()
         yield
         if spare:
             self(f"ldr {spare}, {end}")
-        self(f"cmp {pointer}, {spare or end}", f"bne.w {start}")
+        self(f"cmp {pointer}, {spare or end}", f"bne {start}")
 
     def table(self, name: str, words: Iterable[int]) -> None:
         self._symbol(name, f'.rodata.{name}, "a"', "object")
@@ -68,6 +99,7 @@ class Assembly:
 
     def _symbol(self, name: str, section: str, kind: str) -> None:
         self._lines += ["", f".section {section}, %progbits", f".balign {FLASH_LINE_BYTES}"]
+        self.is_aligned = True
         self._lines += [f".global {name}", f".type {name}, %{kind}", f"{name}:"]
 
 

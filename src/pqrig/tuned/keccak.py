@@ -47,10 +47,10 @@ class Shape:
     load_multiple: bool = True
     #: The order of half-rows, chosen so that few effects have to be reloaded.
     half_rows: tuple[Half, ...] = (
-        (2, 0), (3, 1), (1, 0), (0, 1), (4, 1), (3, 0), (2, 1), (1, 1), (4, 0), (0, 0),
+        (1, 0), (0, 1), (2, 1), (3, 0), (4, 1), (0, 0), (2, 0), (1, 1), (4, 0), (3, 1),
     )  # fmt: skip
     #: Where the pass over the columns starts.
-    first_column: Half = (0, 0)
+    first_column: Half = (4, 1)
     section: str = ".text"
 
 
@@ -85,7 +85,6 @@ class _Permutation:
         self._theta_effects(None, {})
         self._theta_effects(0, self._half_rows(None, 0, round_in_pass=0))
         at_entry = (dict(self._effects), dict(self._spilled_owed), dict(self._owed))
-        asm(".balign 4")
         start = asm.label()
         self._theta_effects(1, self._half_rows(0, 1, round_in_pass=1))
         self._theta_effects(0, self._half_rows(1, 0, round_in_pass=2))
@@ -111,13 +110,17 @@ class _Permutation:
             else:
                 for register, (word, _) in zip(registers, inputs, strict=True):
                     self._asm(f"ldr {register}, {self._address(source, word)}")
-            self._store_one()
+            # Seven 32-bit instructions follow. The store is 16 bits, so it can align them.
+            if not (multiple and self._asm.is_aligned):
+                self._store_one()
+            self._asm.align()
             row = [
                 self._logic.xor(
                     register, self._effects[word.x, word.half], Value(register, owed_before[word])
                 ).rotated(bits)
                 for register, (word, bits) in zip(registers, inputs, strict=True)
             ]
+            self._store_one()
             if target is None:
                 # Each of chi's results can owe what one of these three owes: nothing.
                 row[:3] = map(self._logic.settle, row[:3])
@@ -152,7 +155,6 @@ class _Permutation:
             reloads = []
             self._owed[word] = result.owed
             if keep:
-                self._asm(f"str {register}, {self._address(target, word)}")
                 kept[x, half] = result
             else:
                 self._waiting.append((result, self._address(target, word)))
@@ -191,13 +193,19 @@ class _Permutation:
         ring = [((x + 2 * step) % 5, (half + step) % 2) for step in range(10)]
         resident = list(dict.fromkeys(self._uses(0)))[: len(_EFFECTS)]
         self._spilled_owed = {}
+        kept_y = self._shape.half_rows[-1][0]
         unread = [
             Word(x, y, half)
             for x, half in ring
             for y in range(5)
-            if (x, half) not in kept or y != self._shape.half_rows[-1][0]
+            if (x, half) not in kept or y != kept_y
         ]
         loaded: list[Value] = []
+        unstored = [column for column in ring if column in kept]
+
+        def store_kept() -> None:
+            x, half = unstored.pop(0)
+            self._asm(f"str {kept[x, half].register}, {self._address(buffer, Word(x, kept_y, half))}")
 
         def next_word() -> Value:
             if not loaded:
@@ -205,7 +213,10 @@ class _Permutation:
                     word = unread.pop(0)
                     loaded.append(Value(logic.take(_WORK), self._owed[word]))
                     self._asm(f"ldr {loaded[-1].register}, {self._address(buffer, word)}")
+                if unstored and not self._waiting:
+                    store_kept()
                 self._store_one()
+                self._asm.align()
             return loaded.pop(0)
 
         def combine(first: Value, second: Value, spent: list[Value], pool: Sequence[str]) -> Value:
@@ -217,6 +228,8 @@ class _Permutation:
             total = kept.get(column) or next_word()
             for remaining in reversed(range(4)):
                 pair = sorted([total, next_word()], key=lambda value: value.owed != 0)
+                if column in unstored:
+                    store_kept()
                 total = combine(pair[0], pair[1], pair, _WORK if remaining else _EFFECTS)
             # Lane (0, 0) never rotates, so columns 0 and 3 owe nothing. With column 4 settled too,
             # every effect has a side that owes the same in each round.
