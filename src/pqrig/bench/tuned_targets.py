@@ -23,6 +23,8 @@ _KECCAK_SHAPES = {
     "xkcp": "keccak_permute",
     "single-loads": "keccak_single_loads",
     "in-sram": "keccak_in_sram",
+    "in-sram-ccm-stack": "keccak_with_ccm_stack",
+    "in-sram-remapped": "keccak_remapped",
     "default": "keccak_permute",
 }
 
@@ -94,4 +96,9 @@ def _ntts(_target: Target, _optimisation: str) -> list[Component]:
 
 
 def _keccak(build: Build, target: Target, _optimisation: str) -> list[Component]:
-    return [*parts.hashes(target, build), Component(sources=[generated_source(keccak_shapes)])]
+    placements = parts.firmware_path("bench/tuned/keccak_placements.c")
+    others = Component(
+        sources=[generated_source(keccak_shapes), placements],
+        includes=[parts.firmware_path("crypto"), parts.firmware_path("board")],
+    )
+    return [*parts.hashes(target, build), others]

@@ -18,6 +18,8 @@ def keccak_shapes(asm: Assembly) -> None:
     """Define the alternatives that `pqrig bench` measures."""
     keccak.permutation(asm, keccak.Shape(load_multiple=False), "keccak_single_loads")
     keccak.permutation(asm, keccak.Shape(section=".data"), "keccak_in_sram")
+    in_sram = keccak.Shape(load_multiple=False, section=".data")
+    keccak.permutation(asm, in_sram, "keccak_single_loads_in_sram")
 
 
 def ml_dsa_routines(asm: Assembly) -> None:
