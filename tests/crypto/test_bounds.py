@@ -9,10 +9,10 @@ import pytest
 from pqrig.bench import BenchSettings, run_bench, select_targets
 from pqrig.calling.batch import Buffer, Call, call_functions
 from pqrig.calling.subject import own_subject
-from pqrig.tuned.modular import barrett_constants, montgomery_constant, zeta
+from pqrig.tuned.modular import barrett_constants, montgomery_constants, zeta
 
 Q = 8380417
-NTT_OUT, INVERSE_IN, INVERSE_OUT = 5.03 * Q, 32 * Q, 0.58 * Q
+NTT_OUT, INVERSE_IN, INVERSE_OUT = 5.03 * Q, 8 * Q, 0.54 * Q
 FACTOR, PRODUCT, PACKED_PRODUCT = 12 * Q, 0.79 * Q, 0.51 * Q
 UNDO_MONTGOMERY = pow(2**32, -1, Q)
 KERNELS = ["mldsa_ntt", "mldsa_inverse_ntt", "mldsa_multiply", "mldsa_multiply_packed"]
@@ -31,10 +31,10 @@ def reduced(bound, factor=Q // 2):
 
 def test_constants_are_as_small_and_as_exact_as_the_derivation_assumes():
     for factor in [pow(zeta(index), sign, Q) for index in range(256) for sign in (1, -1)]:
-        centred, fraction = barrett_constants(factor)
+        centred, fraction = barrett_constants([factor])
         assert abs(Fraction(centred * 2**32, Q) - fraction) <= Fraction(1, 2)
         assert fits(abs(fraction))
-        assert abs(*montgomery_constant(factor)) <= Q // 2
+        assert abs(*montgomery_constants([factor])) <= Q // 2
 
 
 def test_the_stated_bounds_follow_layer_by_layer():
@@ -43,11 +43,11 @@ def test_the_stated_bounds_follow_layer_by_layer():
         forward += reduced(forward)
     assert fits(forward) < NTT_OUT
 
-    # The first pass reduces three of its four results, and the fourth is a sum of two products.
-    inverse = max(reduced(4 * INVERSE_IN), 2 * reduced(2 * INVERSE_IN))
-    inverse = fits(inverse * 2**6)
-    by_shifting = 2**22 + (inverse + 2**22) / 2**23 * (2**23 - Q)
-    assert max(reduced(inverse), by_shifting) < INVERSE_OUT
+    # The inverse's first two layers add without multiplying, and its twist comes last.
+    inverse = 4 * INVERSE_IN
+    for _ in range(6):
+        inverse += reduced(inverse)
+    assert reduced(inverse) < INVERSE_OUT
 
     assert reduced(FACTOR, FACTOR) < PRODUCT
     assert reduced(NTT_OUT, 2**23) < PACKED_PRODUCT

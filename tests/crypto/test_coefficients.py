@@ -68,7 +68,7 @@ def with_one(value, place, others=0):
 
 
 def test_decompose_on_every_value_that_the_inverse_ntt_can_give(level):
-    limit = (int(0.58 * Q) // 256 + 1) * 256
+    limit = (int(0.54 * Q) // 256 + 1) * 256
     w = np.arange(-limit, limit, dtype=np.int32)
     high, low = level.decompose(w)
     expected = pack(high, (level.intervals - 1).bit_length())

@@ -205,7 +205,9 @@ class _Permutation:
 
         def store_kept() -> None:
             x, half = unstored.pop(0)
-            self._asm(f"str {kept[x, half].register}, {self._address(buffer, Word(x, kept_y, half))}")
+            self._asm(
+                f"str {kept[x, half].register}, {self._address(buffer, Word(x, kept_y, half))}"
+            )
 
         def next_word() -> Value:
             if not loaded:

@@ -1,6 +1,10 @@
 """Multiplication modulo ML-DSA's q on signed words. Each way takes three one-cycle instructions."""
 
+from collections.abc import Iterable
+
 Q = 8380417
+#: A primitive 512th root of unity.
+ROOT = 1753
 COEFFICIENTS = 256
 MONTGOMERY_FACTOR = 2**32
 #: -1/q modulo 2**32.
@@ -11,8 +15,8 @@ def centred(value: int) -> int:
     return (value + Q // 2) % Q - Q // 2
 
 
-def montgomery_constant(factor: int) -> list[int]:
-    return [centred(factor * MONTGOMERY_FACTOR)]
+def montgomery_constants(factors: Iterable[int]) -> list[int]:
+    return [centred(factor * MONTGOMERY_FACTOR) for factor in factors]
 
 
 def montgomery_reduce(low: str, high: str, spare: str, q: str, q_inverse: str) -> list[str]:
@@ -20,15 +24,16 @@ def montgomery_reduce(low: str, high: str, spare: str, q: str, q_inverse: str) -
     return [f"mul {spare}, {low}, {q_inverse}", f"smlal {low}, {high}, {spare}, {q}"]
 
 
-def barrett_constants(factor: int) -> list[int]:
-    """Return a factor and factor/q in fixed point.
+def barrett_constants(factors: Iterable[int]) -> list[int]:
+    """Return each factor, and after it factor/q in fixed point.
 
     SMMULR by the second estimates the product's quotient by q, and MLS takes that many q away. What
     is left of x * factor is at most q/2 + |x| * q / 2**33.
     """
-    return [centred(factor), (centred(factor) * 2**33 + Q) // (2 * Q)]
+    pairs = ((factor, (factor * 2**33 + Q) // (2 * Q)) for factor in map(centred, factors))
+    return [word for pair in pairs for word in pair]
 
 
 def zeta(index: int) -> int:
     """Return FIPS 204's twiddle factor. Block i of a layer of n blocks has index n + i."""
-    return pow(1753, int(f"{index:08b}"[::-1], 2), Q)
+    return pow(ROOT, int(f"{index:08b}"[::-1], 2), Q)

@@ -6,7 +6,7 @@ from pqrig.tuned.modular import (
     COEFFICIENTS,
     Q_INVERSE,
     Q,
-    montgomery_constant,
+    montgomery_constants,
     montgomery_reduce,
     zeta,
 )
@@ -18,7 +18,7 @@ _BLOCK_END, _END, _Q, _Q_INVERSE = "r7", "r8", "r9", "r10"
 def ntt_steps(asm: Assembly) -> None:
     zetas = [zeta(index) for index in range(COEFFICIENTS)]
     asm.table("plain_zetas", zetas)
-    asm.table("montgomery_zetas", [word for each in zetas for word in montgomery_constant(each)])
+    asm.table("montgomery_zetas", montgomery_constants(zetas))
     _layer_by_layer(asm, "ntt_assembly", lazy=False)
     _layer_by_layer(asm, "ntt_lazy", lazy=True)
     ntt.forward(asm, "ntt_merged", barrett=False)

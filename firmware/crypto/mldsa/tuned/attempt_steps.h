@@ -14,7 +14,7 @@
 
 /* c * s1 and c * s2 are so small that one product holds both, as c * (s1 + 2^11 * s2). Even a
  * malformed key keeps each within 11 * 49 < 2^10, and the whole within 0.14 q. The inverse NTT
- * gives at most 0.58 q, so it gives that very integer. */
+ * gives at most 0.54 q, so it gives that very integer. */
 #define PAIR_SHIFT 11
 
 /* A coefficient of w is kept as 64 * (w0 + gamma2) - w1. Adding to w0 is one instruction, and a
@@ -39,7 +39,7 @@ STEP void unpack_t0(int32_t *t0, const uint8_t *packed)
     unpack_polynomial(t0, packed, MLDSA_D, 1 << (MLDSA_D - 1));
 }
 
-/* Takes w within 0.58 q. */
+/* Takes w within 0.54 q. */
 STEP void decompose(uint8_t *restrict packed_w1, int32_t *restrict w)
 {
     for (unsigned at = 0; at < MLDSA_POLYW1_PACKEDBYTES; at += GROUP_BYTES(W1_BITS)) {

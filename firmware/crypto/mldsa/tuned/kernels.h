@@ -15,7 +15,7 @@ struct packed_polynomial {
 /* From q to 5.03 q. */
 void mldsa_ntt(int32_t polynomial[COEFFICIENTS]);
 
-/* From 32 q to 0.58 q. The result is also multiplied by 2^32. */
+/* From 8 q to 0.54 q. The result is also multiplied by 2^32. */
 void mldsa_inverse_ntt(int32_t polynomial[COEFFICIENTS]);
 
 /* Products are divided by 2^32. From 12 q and 12 q to 0.79 q. */
