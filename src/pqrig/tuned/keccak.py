@@ -7,270 +7,139 @@ A round does not fit the 1 KB flash cache, so its code streams from flash, 16 by
   Each word is stored beside the four that chi will combine it with, so one LDM can fetch them.
 - Rotations are lazy (lazy_rotation.py). Stored words still owe theirs.
 - A round is ten half-rows of theta, rho, pi and chi on five words, then a pass over the new words
-  for the next round's theta effects. Seven of those ten effects stay in registers.
+  for the next round's theta effects. Seven of those ten stay in registers (keccak_theta.py).
 
 The first round reads the caller's state and the last writes it; a loop of two rounds lies between.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-
 from pqrig.tuned.assembly import Assembly, group
-from pqrig.tuned.keccak_state import (
-    ROUNDS,
-    STATE_BYTES,
-    Word,
-    rho_pi_source,
-    rotation_source,
-    round_constants,
+from pqrig.tuned.keccak_frame import (
+    CONSTANTS_SLOT,
+    EFFECT_REGISTERS,
+    END_SLOT,
+    FRAME_BYTES,
+    HALF_ROWS,
+    INPUTS,
+    POINTER,
+    STATE_SLOT,
+    WORK_REGISTERS,
+    Buffer,
+    Frame,
+    Half,
+    address,
 )
-from pqrig.tuned.lazy_rotation import LazyLogic, Value
+from pqrig.tuned.keccak_state import ROUNDS, STATE_BYTES, Word, round_constants
+from pqrig.tuned.keccak_theta import Effects
+from pqrig.tuned.lazy_rotation import Value
 
-#: A column's x, or a row's y, and the half.
-Half = tuple[int, int]
-
-_WORK = ("r0", "r1", "r2", "r3", "r4", "r5")
-_EFFECTS = ("r8", "r9", "r10", "r11", "r12", "lr", "r6")
-_POINTER = "r7"
-
-# The frame: two buffers, a slot for each effect, and three pointers.
-_SPILLED_EFFECTS = 2 * STATE_BYTES
-_STATE_SLOT = f"[sp, #{_SPILLED_EFFECTS + 40}]"
-_CONSTANTS_SLOT = f"[sp, #{_SPILLED_EFFECTS + 44}]"
-_END_SLOT = f"[sp, #{_SPILLED_EFFECTS + 48}]"
-_FRAME_BYTES = _SPILLED_EFFECTS + 52
+#: The order of chi's results, each with the inputs that are no longer needed after it.
+_CHI_ORDER = ((2, ()), (1, ()), (3, (3,)), (4, (4,)), (0, (0, 1, 2)))
 
 
-@dataclass(frozen=True)
-class Shape:
-    #: Fetch a half-row with one LDM (2 bytes, 6 cycles) instead of five LDRs (10 bytes, 5 cycles).
-    load_multiple: bool = True
-    #: The order of half-rows, chosen so that few effects have to be reloaded.
-    half_rows: tuple[Half, ...] = (
-        (1, 0), (0, 1), (2, 1), (3, 0), (4, 1), (0, 0), (2, 0), (1, 1), (4, 0), (3, 1),
-    )  # fmt: skip
-    #: Where the pass over the columns starts.
-    first_column: Half = (4, 1)
-    section: str = ".text"
-
-
-def permutation(asm: Assembly, shape: Shape, name: str = "keccak_permute") -> None:
+def permutation(
+    asm: Assembly, name: str, *, load_multiple: bool = True, section: str = ".text"
+) -> None:
+    """`load_multiple` reads a half-row in 2 bytes and 6 cycles, instead of 10 bytes and 5."""
     asm.table(f"{name}_constants", round_constants())
-    with asm.function(name, _FRAME_BYTES, shape.section):
-        _Permutation(asm, shape).emit(f"{name}_constants")
+    frame = Frame(asm)
+    effects = Effects(frame)
+    emit_round = _Round(frame, effects, load_multiple).emit
+
+    def holdings() -> tuple[object, ...]:
+        return dict(effects.in_registers), dict(effects.on_stack), dict(frame.owed)
+
+    with asm.function(name, FRAME_BYTES, section):
+        asm(f"mov {POINTER}, r0", f"str r0, {STATE_SLOT}")
+        asm.constant("r0", f"{name}_constants")
+        asm(f"str r0, {CONSTANTS_SLOT}", f"adds r0, #{8 * (ROUNDS - 2)}", f"str r0, {END_SLOT}")
+        effects.compute(None, {})
+        effects.compute(0, emit_round(None, 0, constant=0))
+
+        start, at_start = asm.label(), holdings()
+        effects.compute(1, emit_round(0, 1, constant=1))
+        effects.compute(0, emit_round(1, 0, constant=2))
+        assert holdings() == at_start
+        asm(f"ldr r0, {CONSTANTS_SLOT}", f"ldr r1, {END_SLOT}", "adds r0, #16")
+        asm(f"str r0, {CONSTANTS_SLOT}", "cmp r0, r1", f"bne {start}")
+
+        asm(f"ldr {POINTER}, {STATE_SLOT}")
+        emit_round(0, None, constant=1)
 
 
-class _Permutation:
-    def __init__(self, asm: Assembly, shape: Shape) -> None:
-        self._asm = asm
-        self._shape = shape
-        self._logic = LazyLogic(asm)
-        #: For each half-row, the words that it is made from and their rotations.
-        self._inputs = [
-            [rho_pi_source(Word(x, y, half)) for x in range(5)] for y, half in shape.half_rows
-        ]
-        self._slots = [word for inputs in self._inputs for word, _ in inputs]
-        #: What the stored words owe.
-        self._owed = dict.fromkeys(self._slots, 0)
-        self._effects: dict[Half, Value] = {}
-        self._spilled_owed: dict[Half, int] = {}
-        #: A store costs nothing if it follows a load, so stores wait here for one.
-        self._waiting: list[tuple[Value, str]] = []
+class _Round:
+    """All of a round that follows theta's effects."""
 
-    def emit(self, constants: str) -> None:
-        asm = self._asm
-        asm(f"mov {_POINTER}, r0", f"str r0, {_STATE_SLOT}")
-        asm.constant("r0", constants)
-        asm(f"str r0, {_CONSTANTS_SLOT}", f"adds r0, #{8 * (ROUNDS - 2)}", f"str r0, {_END_SLOT}")
-        self._theta_effects(None, {})
-        self._theta_effects(0, self._half_rows(None, 0, round_in_pass=0))
-        at_entry = (dict(self._effects), dict(self._spilled_owed), dict(self._owed))
-        start = asm.label()
-        self._theta_effects(1, self._half_rows(0, 1, round_in_pass=1))
-        self._theta_effects(0, self._half_rows(1, 0, round_in_pass=2))
-        assert at_entry == (self._effects, self._spilled_owed, self._owed)
-        asm(f"ldr r0, {_CONSTANTS_SLOT}", f"ldr r1, {_END_SLOT}", "adds r0, #16")
-        asm(f"str r0, {_CONSTANTS_SLOT}", "cmp r0, r1", f"bne {start}")
-        asm(f"ldr {_POINTER}, {_STATE_SLOT}")
-        self._half_rows(0, None, round_in_pass=1)
+    def __init__(self, frame: Frame, effects: Effects, load_multiple: bool) -> None:
+        self._frame = frame
+        self._effects = effects
+        self._load_multiple = load_multiple
 
-    def _half_rows(
-        self, source: int | None, target: int | None, round_in_pass: int
-    ) -> dict[Half, Value]:
-        """Emit a round, given theta's effects. Return the new words that are still in registers."""
-        owed_before, self._owed = self._owed, {}
-        multiple = self._shape.load_multiple and None not in (source, target)
+    def emit(self, source: Buffer, target: Buffer, constant: int) -> dict[Half, Value]:
+        """Return the last half-row, left in registers unless this is the last round.
+
+        Iota's constant is that many places after the one that the frame points to.
+        """
+        multiple = self._load_multiple and None not in (source, target)
         if multiple:
-            self._asm(f"add {_POINTER}, sp, #{STATE_BYTES * (source or 0)}")
-        for index, (y, half) in enumerate(self._shape.half_rows):
-            inputs = self._inputs[index]
-            registers = [self._logic.take(_WORK) for _ in inputs]
-            if multiple:
-                self._asm(f"ldmia {_POINTER}!, {group(registers)}")
-            else:
-                for register, (word, _) in zip(registers, inputs, strict=True):
-                    self._asm(f"ldr {register}, {self._address(source, word)}")
-            # Seven 32-bit instructions follow. The store is 16 bits, so it can align them.
-            if not (multiple and self._asm.is_aligned):
-                self._store_one()
-            self._asm.align()
-            row = [
-                self._logic.xor(
-                    register, self._effects[word.x, word.half], Value(register, owed_before[word])
-                ).rotated(bits)
-                for register, (word, bits) in zip(registers, inputs, strict=True)
-            ]
-            self._store_one()
+            self._frame.asm(f"add {POINTER}, sp, #{STATE_BYTES * (source or 0)}")
+        results: dict[Word, Value] = {}
+        for index in range(len(HALF_ROWS)):
+            row = self._theta_rho_pi(index, source, multiple)
             if target is None:
                 # Each of chi's results can owe what one of these three owes: nothing.
-                row[:3] = map(self._logic.settle, row[:3])
-            kept = self._chi(row, y, half, index, target, 8 * round_in_pass + 4 * half)
-        return kept
+                row[:3] = map(self._frame.logic.settle, row[:3])
+            last_row = self._chi_iota(index, row, target, constant)
+            results |= last_row
+        self._frame.owed = {word: value.owed for word, value in results.items()}
+        return {(word.x, word.half): value for word, value in last_row.items()}
 
-    def _chi(
-        self, row: list[Value], y: int, half: int, index: int, target: int | None, constant: int
-    ) -> dict[Half, Value]:
-        """Emit chi and iota on one half-row. `constant` is the offset of iota's word."""
-        logic = self._logic
-        reloads = self._make_room(index + 1)
-        is_last = index == len(self._inputs) - 1
+    def _theta_rho_pi(self, index: int, source: Buffer, multiple: bool) -> list[Value]:
+        frame, words = self._frame, [word for word, _ in INPUTS[index]]
+        if multiple:
+            loaded = [Value(frame.logic.take(WORK_REGISTERS), frame.owed[word]) for word in words]
+            frame.asm(f"ldmia {POINTER}!, {group(value.register for value in loaded)}")
+        else:
+            loaded = [frame.load(source, word) for word in words]
+        # The previous row's last store has 16 bits, so its place can align what follows an LDM.
+        if not (multiple and frame.asm.is_aligned):
+            frame.store_next()
+        frame.asm.align()
+        row = []
+        for value, (word, bits) in zip(loaded, INPUTS[index], strict=True):
+            effect = self._effects.in_registers[word.x, word.half]
+            row.append(frame.logic.xor(value.register, effect, value).rotated(bits))
+        frame.store_next()
+        return row
+
+    def _chi_iota(
+        self, index: int, row: list[Value], target: Buffer, constant: int
+    ) -> dict[Word, Value]:
+        """Single loads, of the next row's effects and of iota's constant, each precede a store."""
+        frame, logic = self._frame, self._frame.logic
+        y, half = HALF_ROWS[index]
+        is_last = index == len(HALF_ROWS) - 1
         keep = is_last and target is not None
-        kept = {}
-        for x, finished in ((2, ()), (1, ()), (3, (3,)), (4, (4,)), (0, (0, 1, 2))):
-            word = Word(x, y, half)
-            mask = logic.and_not(logic.take(_WORK), row[(x + 2) % 5], row[(x + 1) % 5])
-            register = logic.take(_EFFECTS) if keep else mask.register
+        reloads = self._effects.prepare(index + 1)
+        results = {}
+        for x, spent in _CHI_ORDER:
+            mask = logic.and_not(logic.take(WORK_REGISTERS), row[(x + 2) % 5], row[(x + 1) % 5])
+            register = logic.take(EFFECT_REGISTERS) if keep else mask.register
             first, second = (row[x], mask) if row[x].owed == 0 else (mask, row[x])
             result = logic.xor(register, first, second)
-            logic.release(*(row[done] for done in finished), *([mask] if keep else []))
-            if y == 0 and x == 3:
-                iota = Value(logic.take(_WORK))
-                self._asm(f"ldr {iota.register}, {_CONSTANTS_SLOT}")
-            elif y == 0 and x == 4:
-                self._asm(f"ldr {iota.register}, [{iota.register}, #{constant}]")
-            elif y == 0 and x == 0:
+            logic.release(*(row[each] for each in spent), *([mask] if keep else []))
+            if x == 2:
+                frame.asm(*reloads)
+            elif (x, y) == (3, 0):
+                iota = Value(logic.take(WORK_REGISTERS))
+                frame.asm(f"ldr {iota.register}, {CONSTANTS_SLOT}")
+            elif (x, y) == (4, 0):
+                frame.asm(f"ldr {iota.register}, [{iota.register}, #{8 * constant + 4 * half}]")
+            elif (x, y) == (0, 0):
                 result = logic.xor(register, result, iota)
                 logic.release(iota)
-            self._asm(*reloads)
-            reloads = []
-            self._owed[word] = result.owed
-            if keep:
-                kept[x, half] = result
-            else:
-                self._waiting.append((result, self._address(target, word)))
+            results[Word(x, y, half)] = result
+            if not keep:
+                frame.waiting.append((result, address(target, Word(x, y, half))))
                 if x != 0 or is_last:
-                    self._store_one()
-        return kept
-
-    def _uses(self, start: int) -> list[Half]:
-        """Return the effects that half-rows from `start` on need, in order."""
-        return [(word.x, word.half) for inputs in self._inputs[start:] for word, _ in inputs]
-
-    def _make_room(self, index: int) -> list[str]:
-        """Return the loads of the effects that a half-row lacks, evicting those needed last."""
-        uses = self._uses(index)
-        for effect in set(self._effects) - set(uses):
-            self._logic.release(self._effects.pop(effect))
-        loads = []
-        for effect in uses[:5]:
-            if effect in self._effects:
-                continue
-            if not self._logic.free(_EFFECTS):
-                evicted = max(self._effects, key=uses.index)
-                value = self._effects.pop(evicted)
-                if evicted not in self._spilled_owed:
-                    self._asm(f"str {value.register}, {_effect_slot(evicted)}")
-                    self._spilled_owed[evicted] = value.owed
-                self._logic.release(value)
-            self._effects[effect] = Value(self._logic.take(_EFFECTS), self._spilled_owed[effect])
-            loads.append(f"ldr {self._effects[effect].register}, {_effect_slot(effect)}")
-        return loads
-
-    def _theta_effects(self, buffer: int | None, kept: dict[Half, Value]) -> None:
-        """Emit theta's ten effects. Each joins two column parities, which thus form a ring."""
-        logic = self._logic
-        x, half = self._shape.first_column
-        ring = [((x + 2 * step) % 5, (half + step) % 2) for step in range(10)]
-        resident = list(dict.fromkeys(self._uses(0)))[: len(_EFFECTS)]
-        self._spilled_owed = {}
-        kept_y = self._shape.half_rows[-1][0]
-        unread = [
-            Word(x, y, half)
-            for x, half in ring
-            for y in range(5)
-            if (x, half) not in kept or y != kept_y
-        ]
-        loaded: list[Value] = []
-        unstored = [column for column in ring if column in kept]
-
-        def store_kept() -> None:
-            x, half = unstored.pop(0)
-            self._asm(
-                f"str {kept[x, half].register}, {self._address(buffer, Word(x, kept_y, half))}"
-            )
-
-        def next_word() -> Value:
-            if not loaded:
-                while unread and logic.free(_WORK):
-                    word = unread.pop(0)
-                    loaded.append(Value(logic.take(_WORK), self._owed[word]))
-                    self._asm(f"ldr {loaded[-1].register}, {self._address(buffer, word)}")
-                if unstored and not self._waiting:
-                    store_kept()
-                self._store_one()
-                self._asm.align()
-            return loaded.pop(0)
-
-        def combine(first: Value, second: Value, spent: list[Value], pool: Sequence[str]) -> Value:
-            logic.release(*spent)
-            reusable = [value.register for value in spent if value.register in pool]
-            return logic.xor(logic.take([*reusable, *pool, *_WORK]), first, second)
-
-        def parity(column: Half) -> Value:
-            total = kept.get(column) or next_word()
-            for remaining in reversed(range(4)):
-                pair = sorted([total, next_word()], key=lambda value: value.owed != 0)
-                if column in unstored:
-                    store_kept()
-                total = combine(pair[0], pair[1], pair, _WORK if remaining else _EFFECTS)
-            # Lane (0, 0) never rotates, so columns 0 and 3 owe nothing. With column 4 settled too,
-            # every effect has a side that owes the same in each round.
-            return logic.settle(total) if column[0] == 4 else total
-
-        parities = [parity(ring[0])]
-        for step, (x, half) in enumerate(ring):
-            parities.append(parity(ring[step + 1]) if step < 9 else parities[0])
-            left, right = parities[-2:]
-            spent = [left, right] if step == 9 else [left] if step else []
-            right = right.rotated(rotation_source(1, half)[1])
-            first, second = (left, right) if x in (0, 3, 4) else (right, left)
-            effect = ((x + 1) % 5, half)
-            if effect in resident:
-                self._effects[effect] = combine(first, second, spent, _EFFECTS)
-            else:
-                value = combine(first, second, spent, _WORK)
-                self._spilled_owed[effect] = value.owed
-                self._waiting.append((value, _effect_slot(effect)))
-        while self._waiting:
-            self._store_one()
-        for effect, value in self._effects.items():
-            if value.register in _WORK:
-                self._effects[effect] = Value(logic.take(_EFFECTS), value.owed)
-                self._asm(f"mov {self._effects[effect].register}, {value.register}")
-                logic.release(value)
-
-    def _address(self, buffer: int | None, word: Word) -> str:
-        """Buffer None is the caller's state."""
-        if buffer is None:
-            return f"[{_POINTER}, #{word.offset}]"
-        return f"[sp, #{STATE_BYTES * buffer + 4 * self._slots.index(word)}]"
-
-    def _store_one(self) -> None:
-        if self._waiting:
-            value, address = self._waiting.pop(0)
-            self._asm(f"str {value.register}, {address}")
-            self._logic.release(value)
-
-
-def _effect_slot(effect: Half) -> str:
-    return f"[sp, #{_SPILLED_EFFECTS + 8 * effect[0] + 4 * effect[1]}]"
+                    frame.store_next()
+        return results

@@ -10,16 +10,15 @@ from pqrig.tuned.assembly import Assembly
 
 
 def keccak_routines(asm: Assembly) -> None:
-    keccak.permutation(asm, keccak.Shape())
+    keccak.permutation(asm, "keccak_permute")
     keccak_state.lane_transfers(asm)
 
 
 def keccak_shapes(asm: Assembly) -> None:
     """Define the alternatives that `pqrig bench` measures."""
-    keccak.permutation(asm, keccak.Shape(load_multiple=False), "keccak_single_loads")
-    keccak.permutation(asm, keccak.Shape(section=".data"), "keccak_in_sram")
-    in_sram = keccak.Shape(load_multiple=False, section=".data")
-    keccak.permutation(asm, in_sram, "keccak_single_loads_in_sram")
+    keccak.permutation(asm, "keccak_single_loads", load_multiple=False)
+    keccak.permutation(asm, "keccak_in_sram", section=".data")
+    keccak.permutation(asm, "keccak_single_loads_in_sram", load_multiple=False, section=".data")
 
 
 def ml_dsa_routines(asm: Assembly) -> None:
