@@ -8,6 +8,7 @@ MAKE_VENV = $(or $(PYTHON),$(error pqrig needs Python 3.11 or later on PATH)) sc
 BIN ?= .venv/bin
 OWN_VENV = $(filter .venv/bin,$(BIN))
 WORKERS ?= 2
+FUZZ_SECONDS ?= 600
 
 files = $(shell find $(wildcard benchmarks docs firmware renode robot src tests timing) -name '$(1)')
 C_FILES = $(call files,*.[ch])
@@ -16,7 +17,7 @@ BENCHMARKS ?= $(sort $(wildcard benchmarks/*.py))
 LOCK = $(BIN)/uv pip compile --quiet --native-tls --generate-hashes --no-header --no-annotate \
 	--python-version 3.11 --python-platform x86_64-manylinux_2_28
 
-.PHONY: run setup test pytest robot lint format bench lock venv dev-venv
+.PHONY: run setup test pytest robot lint format bench fuzz lock venv dev-venv
 .NOTPARALLEL:
 
 run: setup
@@ -51,6 +52,9 @@ format: dev-venv
 bench: dev-venv setup
 	@status=0; for script in $(BENCHMARKS); do \
 		echo "== $$script"; $(BIN)/python $$script || status=1; done; exit $$status
+
+fuzz: dev-venv setup
+	$(BIN)/python tests/firmware/fuzz/run.py --seconds $(FUZZ_SECONDS)
 
 lock: dev-venv
 	$(LOCK) pyproject.toml --group build --output-file requirements/run.txt

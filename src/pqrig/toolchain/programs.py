@@ -36,6 +36,8 @@ ARM_GCC = SystemProgram(
     "arm-none-eabi-gcc", ("gcc-arm-none-eabi", "libnewlib-arm-none-eabi"), "libc.a"
 )
 QEMU = SystemProgram("qemu-system-arm", ("qemu-system-arm",))
+#: Only for `make fuzz`.
+CLANG = SystemProgram("clang", ("clang", "libclang-rt-dev"))
 #: For tests only.
 GDB = SystemProgram("gdb-multiarch", ("gdb-multiarch",))
 
