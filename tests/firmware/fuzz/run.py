@@ -77,7 +77,8 @@ SEEDS = {
 
 def build(source):
     flags = ("-O1", "-g", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all")
-    target = Target(require(CLANG)[0], flags, is_board=False)
+    # XKCP's Keccak would otherwise read its input unaligned, on purpose.
+    target = Target(require(CLANG)[0], (*flags, "-DNO_MISALIGNED_ACCESSES"), is_board=False)
     harness = Component(
         sources=[source, HOST / "platform.c", HOST / "conversation.c"],
         includes=[*node_includes(), HOST],
