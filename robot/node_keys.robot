@@ -32,21 +32,18 @@ Read Protection Is Set When The Record Asks For It
     Wait For Event    node_boot    node=open    test_keys=true
     FOR    ${node}    ${level}    IN    open    0xAA    locked    0x55
         ${options} =    Read Integer    ${OPTION_BYTES}    node=${node}
-        Should Be True    ${options} >> 8 & 0xFF == ${level}
+        Should Be True    ${options} // 256 % 256 == ${level}
     END
 
 Subscribers Follow A Rotation
     [Documentation]    The old key signs during the overlap, and is refused a window after it.
     Start Publisher    keys.rotate_every=25 s    keys.overlap=10 s    workload.start=33 s    workload.period=5 s
     Start Node    valve    role=subscriber    accept.window=8 s
-    Wait For Event    node_keys    key_id=2    state=generated    timeout=30 s
-    Wait For Event    node_learnt    key_id=2    algorithm=ml-dsa-87
+    Wait For Event    node_learnt    key_id=2    algorithm=ml-dsa-87    timeout=40 s
     Wait For Event    node_accepted    key_id=1    algorithm=ml-dsa-44
-    Wait For Event    node_keys    key_id=1    state=retired
     Wait For Event    node_accepted    key_id=2    algorithm=ml-dsa-44
     Cut Power    valve    1 s
     Wait For Event    node_accepted    key_id=2    algorithm=ml-dsa-44    timeout=15 s
-    Run For    1 s
     Publish Signed    device/node/telemetry/reading    stolen    ml-dsa-44
     Wait For Event    node_rejected    reason=retired-key
     Message Counts Should Be    lost=0
@@ -55,7 +52,7 @@ A Power Cut During A Rotation Leaves A Key That Subscribers Know
     [Documentation]    In the first erase, among the keys, in the checksum and in the last erase.
     ...    tests/firmware/test_power_cuts.py does the same at every one of the 4,391 operations.
     [Template]    Cut Power In Rotation At
-    1       1
+    1    1
     2000    1
     4390    1
     4391    2

@@ -32,7 +32,7 @@ A Flat Battery Lowers The Level To The Minimum And No Further
 
 The Preset Decides What Heat Costs
     [Documentation]    At 85 °C, an industrial node downgrades and one on a battery does not.
-    FOR    ${preset}    ${level}    IN    industrial    44    battery    65
+    FOR    ${preset}    IN    industrial    battery
         Start Publisher    ${preset}    workload.mix={medium = 1}    selection.preset=${preset}
         Set Sensor    temperature    85 C
     END

@@ -50,12 +50,12 @@ A Message Moved To Another Topic Is Rejected
 A Downgraded Message Is Rejected
     [Documentation]    Each of these is authentic.
     [Template]    Downgrade Should Be Rejected
-    ${HIGH}                    ml-dsa-44      below-minimum
-    ${CRITICAL}                ml-dsa-65      below-minimum
-    device/meter/unheard-of    ml-dsa-65      below-minimum
-    ${HIGH}                    ecdsa-p256     not-allowed
-    ${HIGH}                    hmac-sha256    not-allowed
-    ${HIGH}                    unsigned       not-allowed
+    ${HIGH}    ml-dsa-44    below-minimum
+    ${CRITICAL}    ml-dsa-65    below-minimum
+    device/meter/unheard-of    ml-dsa-65    below-minimum
+    ${HIGH}    ecdsa-p256    not-allowed
+    ${HIGH}    hmac-sha256    not-allowed
+    ${HIGH}    unsigned    not-allowed
 
 A Truncated Message Is Rejected
     [Documentation]    Also down to nothing.

@@ -5,7 +5,7 @@ import pytest
 
 from pqrig.documents import validate, with_overrides
 from pqrig.node.compiler import Component, host_target, link
-from pqrig.node.components import firmware_path
+from pqrig.node.components import crypto, firmware_path
 from pqrig.node.firmware import hardware_free, node_includes
 from pqrig.node.keys import DeviceKeys
 from pqrig.node.provisioning import provision
@@ -31,7 +31,9 @@ class HostNode:
             sources=[*sorted(HOST.glob("*.c")), firmware_path("libraries/paho_port.c")],
             includes=node_includes(),
         )
-        library = link("node.so", target, [*hardware_free(target), harness], flags=["-shared"])
+        library = link(
+            "node.so", target, [*hardware_free(), *crypto(target), harness], flags=["-shared"]
+        )
         self.c = ctypes.CDLL(str(library))
         for kind, names in RESULT_TYPES.items():
             for name in names.split():

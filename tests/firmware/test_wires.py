@@ -15,7 +15,11 @@ OK = b"\r\nOK\r\n"
 
 
 def publish(topic=b"t", payload=b"ab", qos=1):
-    return Publish(topic=topic, payload=payload, qos=qos, packet_id=9 if qos else None).packet().encode()
+    return (
+        Publish(topic=topic, payload=payload, qos=qos, packet_id=9 if qos else None)
+        .packet()
+        .encode()
+    )
 
 
 def converse(node, *pieces):

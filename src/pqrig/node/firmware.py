@@ -99,11 +99,11 @@ def node_includes() -> list[Path]:
     return [firmware_path(folder) for folder in ("board", "channel/node", "crypto", *_FOLDERS)]
 
 
-def hardware_free(target: Target) -> list[Component]:
+def hardware_free() -> list[Component]:
     """Return the parts that also run on the host, given os.h, report.h, flash.h, modem_port.h."""
     sources = [source for folder in ("core", "modem", "mqtt") for source in sources_in(folder)]
     own = Component(sources=sources, includes=node_includes())
-    return [own, core_mqtt_client(node_includes()), *crypto(target)]
+    return [own, core_mqtt_client(node_includes())]
 
 
 def _measure(target: Target, algorithm: AlgorithmName, schemes: Sequence[Path]) -> StackNeeds:

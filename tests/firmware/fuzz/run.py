@@ -9,12 +9,14 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from pqrig.documents import validate
 from pqrig.mqtt import Publish
 from pqrig.node.algorithms import PROTECTIONS
 from pqrig.node.compiler import Component, Target, link
+from pqrig.node.components import crypto
 from pqrig.node.firmware import hardware_free, node_includes
 from pqrig.node.keys import DeviceKeys
 from pqrig.node.message import KeyAnnouncement
@@ -83,7 +85,11 @@ def build(source):
         sources=[source, HOST / "platform.c", HOST / "conversation.c"],
         includes=[*node_includes(), HOST],
     )
-    return link(source.stem, target, [*hardware_free(target), harness])
+    # Coverage inside a hash guides nothing, and would take most of the time.
+    unguided = [
+        replace(part, flags=[*part.flags, "-fno-sanitize=fuzzer"]) for part in crypto(target)
+    ]
+    return link(source.stem, target, [*hardware_free(), *unguided, harness])
 
 
 def fuzz(program, folder, seconds):

@@ -1,0 +1,117 @@
+import json
+import stat
+
+import pytest
+from intelhex import IntelHex
+
+from pqrig.cli.main import main
+from pqrig.node.directory import KeyFolder, load_public_keys
+from pqrig.node.keys import DeviceKeys
+from pqrig.node.record import KEY_SLOT_ADDRESSES, RECORD_ADDRESS
+from pqrig.node.verifier import Verifier
+
+TOPIC, NOW_S = "device/a/critical/x", 2_000_000_000
+
+
+@pytest.fixture
+def provision(tmp_path, capsys):
+    def run(*arguments, status=0):
+        command = ["provision", "--out", tmp_path, "--json", *arguments]
+        assert main(list(map(str, command))) == status
+        printed = capsys.readouterr()
+        return printed.err if status else json.loads(printed.out)["devices"]
+
+    return run
+
+
+def flash(folder, device, address):
+    return IntelHex(str(folder / f"{device}.hex")).tobinstr(address, address + 0x1FFFF)
+
+
+def test_secrets_are_private_and_stay_out_of_the_public_directory(provision, tmp_path):
+    assert [device["test_keys"] for device in provision("a", "b")] == [False, False]
+    for name in ("a.hex", "private/a.json", "private"):
+        assert stat.S_IMODE((tmp_path / name).stat().st_mode) & 0o077 == 0
+    keys, other = (KeyFolder(tmp_path).private_keys(device) for device in "ab")
+    assert keys.seeds != other.seeds
+    public = (tmp_path / "public/a.json").read_text()
+    assert not any(seed.hex() in public for seed in keys.seeds.values())
+    message = keys.sign(TOPIC, b"hello", "ml-dsa-87", NOW_S).encode()
+    assert Verifier(load_public_keys(tmp_path / "public")).verify(TOPIC, message, NOW_S).accepted
+
+
+def test_keys_are_kept_until_a_higher_id_is_asked_for(provision, tmp_path):
+    provision("a")
+    first = flash(tmp_path, "a", KEY_SLOT_ADDRESSES[0])
+    assert not provision("a", "--set", "mqtt.host=example")[0]["new_keys"]
+    assert flash(tmp_path, "a", KEY_SLOT_ADDRESSES[0]) == first
+    assert b"example" in flash(tmp_path, "a", RECORD_ADDRESS)
+    assert provision("a", "--key-id", 5)[0]["new_keys"]
+    assert {key.key_id for key in load_public_keys(tmp_path / "public")} == {1, 5}
+    assert "higher --key-id" in provision("a", "--key-id", 2, status=2)
+    assert "leave out --seed" in provision("a", "--seed", 1, status=2)
+
+
+def test_a_seed_gives_a_runs_keys_marked_as_test_keys(provision, tmp_path):
+    assert provision("a", "--seed", 7)[0]["test_keys"]
+    assert KeyFolder(tmp_path).private_keys("a") == DeviceKeys.from_seed("a", 7)
+    assert json.loads((tmp_path / "public/a.json").read_text())["test_keys"]
+    assert "test keys" in provision("real", "--set", "role=subscriber", status=2)
+
+
+def test_a_subscriber_gets_the_mac_key_only_if_it_accepts_macs(provision, tmp_path):
+    provision("a", "b")
+    keys = KeyFolder(tmp_path).private_keys("a")
+    subscriber = ("valve", "--set", "role=subscriber")
+    assert provision(*subscriber)[0]["trusts"] == ["a", "b"]
+    record = flash(tmp_path, "valve", RECORD_ADDRESS)
+    assert keys.verifying_key("ml-dsa-65").material in record
+    assert keys.seeds["hmac-sha256"] not in record
+    allow = 'accept.allow={"device/#" = ["hmac-sha256"]}'
+    assert provision(*subscriber, "--trust", "a", "--set", allow)[0]["trusts"] == ["a"]
+    assert keys.seeds["hmac-sha256"] in flash(tmp_path, "valve", RECORD_ADDRESS)
+
+
+def test_a_device_runs_from_its_hex_and_its_own_keys_are_imported(provision, tmp_path, capsys):
+    provision("a", "--set", "keys.source=device", "--firmware", "reference")
+    assert not (tmp_path / "public").exists()
+    assert main(["exec", str(tmp_path / "a.hex"), "--until", "delivered", "--timeout", "20s"]) == 0
+    console = capsys.readouterr().out
+    assert "test_keys=0" in console
+    log = tmp_path / "console.log"
+    log.write_text("".join(f"[12:00:00] {line}\r\n" for line in console.splitlines()), "utf-16")
+    provision("--import-keys", log)
+    assert len(load_public_keys(tmp_path / "public")) == 4
+    log.write_text(console[: console.index("public_key") + 200])
+    assert "console.log:" in provision("--import-keys", log, status=2)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ([], "no device"),
+        (["a", "../b"], "cannot name a device"),
+        (["a", "--set", "mqtt.qos=3"], "mqtt.qos"),
+        (["a", "--set", "power.mcu_sleep=standby"], "deep-sleep"),
+        (["a", "--set", "role=subscriber"], "provision the publishers first"),
+        (["a", "--set", "role=subscriber", "--trust", "b"], "provision that device first"),
+        (["a", "--trust", "b"], "for subscribers"),
+        (["a", "--settings", "absent.toml"], "absent.toml"),
+        (["a", "--key-id", "70000"], "out of range"),
+        ([*"abcdefghijklmnopqrstuvwx", "--set", "role=both", "--seed", "0"], "fewer peers"),
+    ],
+)
+def test_bad_input_writes_nothing(provision, tmp_path, arguments, expected):
+    assert expected in provision(*arguments, status=2)
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [('"format": 1', '"format": 2'), ('"key": "', '"key": "zz'), ('"a"', '"b"'), ("{", "")],
+)
+def test_a_damaged_public_file_is_named(provision, tmp_path, old, new):
+    provision("a")
+    path = tmp_path / "public/a.json"
+    path.write_text(path.read_text().replace(old, new, 1))
+    assert "a.json" in provision("valve", "--set", "role=subscriber", status=2)
