@@ -41,7 +41,9 @@ def build_image(target: BenchTarget, settings: BenchSettings) -> BenchImage:
     compiler = board_target(settings.optimisation)
     subject = compile_objects(compiler, target.components(compiler, settings.optimisation))
     objects = [*subject, *target.libraries]
-    path = link("bench.elf", board_target(), [_harness(target)], objects=objects)
+    # SRAM2 is slower, and pqm4 keeps out of it too unless a scheme needs the room.
+    memory = [] if target.keys_in_ccm else ["-Wl,--defsym=ram_bytes=112K"]
+    path = link("bench.elf", board_target(), [_harness(target)], objects=objects, flags=memory)
     alone = link("alone.elf", compiler, [], objects=objects, flags=[f"-Wl,-e{target.symbol}"])
 
     blank = load_image(path)

@@ -78,7 +78,7 @@ def _collect(built: BenchImage, run: ConsoleRun, machine: Machine) -> ImageRun:
     if run.failure or not logs or logs[0].error:
         last_lines = "\n".join(run.console.strip().split("\n")[-2:])
         raise ExpectationError(
-            f"{name} {run.failure or 'failed'}; check that it fits the 128 KB of SRAM. "
+            f"{name} {run.failure or 'failed'}; check that it fits in SRAM. "
             f"Its console ends:\n{last_lines}"
         )
     _add_spans(logs[0], run.spans)

@@ -9,7 +9,7 @@ from pathlib import Path
 from pqrig.errors import InputError
 from pqrig.node import components as parts
 from pqrig.node.algorithms import LEVELS, Level
-from pqrig.node.compiler import Component, Target
+from pqrig.node.compiler import Component, Target, board_target
 from pqrig.schemes.catalogue import KEMS, SCHEMES
 from pqrig.schemes.components import scheme_components
 from pqrig.toolchain.crates import crate_source
@@ -45,7 +45,7 @@ class BenchTarget:
     iterations: int = 10
     #: Whether it runs when no scheme is named.
     by_default: bool = True
-    #: For code that needs nearly all of SRAM as stack.
+    #: For code that needs more stack than SRAM1 leaves it: it gets SRAM2 as well.
     keys_in_ccm: bool = False
     #: Matches the function that runs once in each signing attempt.
     attempt_function: str | None = None
@@ -95,6 +95,24 @@ def select_targets(
         if name not in offered:
             raise InputError(f"no implementation {name!r}; choose from {', '.join(offered)}")
     return [each for each in targets if each.implementation in (implementations or offered)]
+
+
+def library_targets(arguments: Sequence[str]) -> list[BenchTarget]:
+    """Return a row for each level in `--crypto-lib` arguments, such as `ml-dsa-44=FILE.a`."""
+    from pqrig.node.libraries import crypto_library_object, parse_crypto_libraries
+
+    return [
+        BenchTarget(
+            scheme=level,
+            implementation="library",
+            symbol=f"scheme_mldsa{level[-2:]}",
+            components=lambda _target, _optimisation: [],
+            libraries=(crypto_library_object(board_target(), level, archives),),
+            keys_in_ccm=level == "ml-dsa-87",
+            attempt_function=_CHALLENGE,
+        )
+        for level, archives in parse_crypto_libraries(arguments).items()
+    ]
 
 
 def name_key(name: str) -> str:

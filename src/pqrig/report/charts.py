@@ -11,6 +11,7 @@ COLOURS = (
     *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8a8f98", "#b8a900"),
     *("#6f4bb8", "#8c564b", "#17becf", "#4d5560"),
 )
+PALE_COLOURS = ("#f6c667", "#f3b07a", "#f7dc8f", "#eea08c", "#e9cf9f", "#f5bf9b", "#e8d872")
 TONE_COLOURS: dict[Tone, str] = {
     "good": "#009e73",
     "bad": "#d55e00",

@@ -60,6 +60,8 @@ class Lifetime:
     dropped_share: float
     #: `days` and `charge`, for drawing.
     discharge: dict[str, list[float]]
+    #: From full to empty: `highest_charge`, `lowest_charge` and the `level_shares` between them.
+    level_bands: list[dict[str, Any]]
     always_connected_days: float | None = None
     changes: list[Change] = field(default_factory=list)
     walk: list[WalkStep] = field(default_factory=list)

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -45,6 +46,7 @@ def simulate(
     bands = bands or replay_bands(setup, costs, seed)
     course = _discharge(setup, setup.hardware, costs, bands, {})
     interval_s = _interval_s(setup, costs, bands, float(course.lifetime_s[0]), seed)
+    level_bands = _level_bands(bands)
     if exact:
         if (
             count := course.lifetime_s[0] * 1e9 / setup.workload.interval_ns
@@ -83,15 +85,28 @@ def simulate(
         by_activity_j_per_day=by_activity_j,
         by_state_j_per_day=by_state_j,
         mean_sign_ms=1e3 * whole.signing_s / signatures if signatures else 0.0,
-        level_shares={
-            name: whole.signatures[name] / signatures
-            for name in PROTECTIONS
-            if name in whole.signatures
-        },
+        level_shares=_level_shares(whole),
         latency_ms=whole.latency_ms(),
         dropped_share=whole.dropped / whole.messages if whole.messages else 0.0,
         discharge={"days": (time_s / DAY_S).tolist(), "charge": charge.tolist()},
+        level_bands=level_bands,
     )
+
+
+def _level_shares(tally: Tally) -> dict[str, float]:
+    total = sum(tally.signatures.values())
+    return {n: tally.signatures[n] / total for n in PROTECTIONS if n in tally.signatures}
+
+
+def _level_bands(bands: list[Band]) -> list[dict[str, Any]]:
+    return [
+        {
+            "highest_charge": float(np.flatnonzero(cells)[-1] + 1) / CELLS,
+            "lowest_charge": float(np.flatnonzero(cells)[0]) / CELLS,
+            "level_shares": _level_shares(tally),
+        }
+        for cells, tally in reversed(bands)
+    ]
 
 
 def replay_bands(setup: Setup, costs: Costs, seed: int) -> list[Band]:

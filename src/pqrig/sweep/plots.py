@@ -28,16 +28,27 @@ def write_plots(out: Path, rows: Rows, keys: Sequence[str], figures: Sequence[st
     return names
 
 
-def _plot(rows: Rows, keys: Sequence[str], figure: str) -> bytes:
-    import matplotlib
-    from matplotlib.figure import Figure
-
+def arrange(
+    rows: Rows, keys: Sequence[str], figure: str
+) -> tuple[dict[str, dict[str, list[float]]], list[str], list[float]]:
+    """Return each line's figures by the first key's value, the values, and their numbers."""
     lines: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for row in rows:
         label = ", ".join(f"{key} = {row[key]}" for key in keys[1:])
         lines[printable(label)][printable(str(row[keys[0]]))].append(row[figure])
     values = list(dict.fromkeys(value for line in lines.values() for value in line))
-    numbers = _numbers(values)
+    return lines, values, _numbers(values)
+
+
+def is_wide_range(numbers: Sequence[float]) -> bool:
+    return bool(numbers) and 0 < 50 * min(numbers) < max(numbers)
+
+
+def _plot(rows: Rows, keys: Sequence[str], figure: str) -> bytes:
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    lines, values, numbers = arrange(rows, keys, figure)
     positions = dict(zip(values, numbers or range(len(values)), strict=True))
     with matplotlib.rc_context(_STYLE):
         drawing = Figure(figsize=(8, 4.5), layout="constrained")
@@ -53,7 +64,7 @@ def _plot(rows: Rows, keys: Sequence[str], figure: str) -> bytes:
                 capsize=3,
                 label=label,
             )
-        if numbers and 0 < 50 * min(numbers) < max(numbers):
+        if is_wide_range(numbers):
             axes.set_xscale("log")
             axes.minorticks_off()
         named = values[:: 1 + len(values) // 13]

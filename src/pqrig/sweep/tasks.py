@@ -92,6 +92,7 @@ def _lifetime(point: Point) -> dict[str, Any]:
         "p99_latency_ms": life.latency_ms.get("p99"),
         "dropped_share": life.dropped_share,
         **{f"share_{name}": share for name, share in life.level_shares.items()},
+        "firmware_sha256": life.firmware and life.firmware["sha256"],
     }
 
 
@@ -126,4 +127,5 @@ def _run(point: Point) -> dict[str, Any]:
         "max_latency_ms": longest_ns / 1e6 if arrivals else None,
         "energy_per_node_j": sum(energies_j) / len(energies_j) if energies_j else None,
         "virtual_time_s": result.virtual_time_s,
+        "firmware_sha256": " ".join(dict.fromkeys(n.firmware_sha256 for n in result.nodes)),
     }

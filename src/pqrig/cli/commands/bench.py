@@ -16,6 +16,7 @@ from pqrig.text import printable
 
 if TYPE_CHECKING:
     from pqrig.bench import BenchResult, BenchSettings, BenchTarget
+    from pqrig.bench.baseline import Baseline
 
 _FORMATS = ("table", "csv", "json", "pqm4")
 _BYTES = {"B": 1, "KB": 1024, "KiB": 1024}
@@ -26,6 +27,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     many: dict[str, Any] = {"action": "extend", "type": names, "default": []}
     add("--scheme", metavar="NAME", **many, help="a scheme, a family such as ml-dsa, or all")
     add("--implementation", metavar="NAME", **many, help="only these implementations")
+    add(
+        "--crypto-lib",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="LEVEL=FILE.a",
+        help="measure your archive with pqm4's API, as for `pqrig firmware`",
+    )
     add("--list", action="store_true", help="list the schemes and implementations")
     add("--clock", metavar="FREQUENCY", help="24MHz (no wait states) or 168MHz, the default")
     add("-O", "--optimisation", type=_optimisation, metavar="LEVEL", help="-O3 (default), -O2, -Os")
@@ -56,12 +65,7 @@ def run(arguments: argparse.Namespace) -> int:
         return 0
     baseline = arguments.baseline and Baseline(arguments.baseline)
     settings = _settings(arguments, baseline.settings if baseline else BenchSettings())
-    if baseline:
-        named = select_targets(arguments.scheme or ["all"], arguments.implementation)
-        known = baseline.targets_among(named)
-        targets = named if arguments.scheme else known
-    else:
-        targets = select_targets(arguments.scheme, arguments.implementation)
+    targets = _targets(arguments, baseline)
     if arguments.images:
         _write_images(targets, settings, arguments.images)
         return 0
@@ -84,6 +88,22 @@ def run(arguments: argparse.Namespace) -> int:
     if baseline and (count := document["baseline"]["regressions"]):
         raise ExpectationError(f"figures worse than in {arguments.baseline}: {count}")
     return 0
+
+
+def _targets(arguments: argparse.Namespace, baseline: "Baseline | None") -> list["BenchTarget"]:
+    from pqrig.bench.targets import library_targets, select_targets
+
+    schemes, implementations = arguments.scheme, arguments.implementation
+    libraries = library_targets(arguments.crypto_lib) if arguments.crypto_lib else []
+    if baseline:
+        named = [*select_targets(schemes or ["all"], implementations), *libraries]
+        known = baseline.targets_among(named)
+        return named if schemes else known
+    if libraries and not schemes:
+        # A library is measured beside the rows of its own levels.
+        schemes = [library.scheme for library in libraries]
+        implementations = implementations or ["default"]
+    return [*select_targets(schemes, implementations), *libraries]
 
 
 def _optimisation(text: str) -> str:

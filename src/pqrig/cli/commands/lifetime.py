@@ -46,9 +46,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from pqrig.cli.lifetime_text import print_lifetime
-    from pqrig.cli.output import format_json, print_json
+    from pqrig.cli.output import print_json, save_result
     from pqrig.documents import parse_assignments, parse_value
-    from pqrig.files import check_writable, write_atomically
+    from pqrig.files import check_writable
     from pqrig.sim.lifetime import estimate
     from pqrig.sim.setup import read_settings
 
@@ -69,7 +69,7 @@ def run(arguments: argparse.Namespace) -> int:
         walk=not arguments.brief and settings.get("assumptions") == "paper",
     )
     if arguments.out:
-        write_atomically(arguments.out / "result.json", format_json(life.to_json()))
+        save_result(arguments.out, "lifetime", life.to_json(), arguments.command_line)
     if arguments.json:
         print_json(life.to_json())
     else:

@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from pqrig.cli.output import print_json, print_table
+    from pqrig.cli.output import print_json, print_table, save_result
     from pqrig.documents import parse_assignments
     from pqrig.progress import announce
     from pqrig.sweep.grid import make_points, parse_axes
@@ -46,8 +46,10 @@ def run(arguments: argparse.Namespace) -> int:
     for point, row in zip(points, result.rows, strict=True):
         if "error" in row:
             announce(f"{point.describe()}: {row['error']}")
+    document = {"kind": arguments.kind, "source": arguments.source}
+    document |= {name: getattr(result, name) for name in ("keys", "rows", "resumed", "plots")}
     if arguments.json:
-        print_json({name: getattr(result, name) for name in ("keys", "rows", "resumed", "plots")})
+        print_json(document)
     else:
         given, figures = [*result.keys, "seed"], HEADLINES[arguments.kind]
         print_table(
@@ -57,6 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
                 for row in result.rows
             ),
         )
+    save_result(arguments.out, "sweep", document, arguments.command_line)
     files = ", ".join([TABLE_FILE, *result.plots])
     announce(f"wrote {files} in {arguments.out}; {result.resumed} points were already there")
     return result.exit_status

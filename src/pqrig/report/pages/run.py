@@ -181,7 +181,19 @@ def _paths(paths: Sequence[Document]) -> list[Block | None]:
 
 
 def _battery_life(rows: Sequence[Document]) -> list[Block | None]:
-    return []
+    if not rows:
+        return []
+    series = {
+        "adaptive": [row["adaptive"]["lifetime_days"] for row in rows],
+        "always ML-DSA-87": [row["fixed"]["lifetime_days"] for row in rows],
+        "adaptive, always connected": [row["always_connected_days"] for row in rows],
+    }
+    labels = [f"{row['workload']} ({row['gain_percent']:+.1f}%)" for row in rows]
+    caption = (
+        f"Simulated: {rows[0]['battery']}, asleep between messages. In brackets is what adaptive "
+        "selection gains. `pqrig lifetime` gives the causes."
+    )
+    return [charts.bars("Days on one battery", labels, series, "days", caption=caption)]
 
 
 def _expectations(checks: Sequence[Document]) -> Table:
