@@ -15,7 +15,7 @@ from pqrig.schemes.components import scheme_components
 from pqrig.toolchain.crates import crate_source
 
 #: ML-DSA samples one challenge in each signing attempt.
-_CHALLENGE = r"poly_challenge"
+_CHALLENGE = r"poly_challenge(\.(constprop|isra)\.\d+)*$"
 #: Default iterations, and roughly the cycles of one at three payload sizes.
 _FURTHER_COSTS = {
     "ml-kem-512": (10, 3e6),

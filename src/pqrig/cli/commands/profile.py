@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from pqrig.files import check_writable, write_atomically
+    from pqrig.files import check_writable
 
     if arguments.engine != "renode":
         raise InputError("QEMU counts no cycles; profile on Renode")
@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.out:
         check_writable(arguments.out)
     with start_image(arguments, profile=True) as bed:
-        from pqrig.cli.output import format_json, print_json
+        from pqrig.cli.output import print_json, save_result
         from pqrig.cli.terminal import console_writer
         from pqrig.profiling import read_profile, write_profile_files
         from pqrig.progress import announce
@@ -48,9 +48,9 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         _print_tables(document, arguments.sort, arguments.top)
     if arguments.out:
-        write_atomically(arguments.out / "result.json", format_json(document))
+        save_result(arguments.out, "profile", document, arguments.command_line)
         write_profile_files(profile, arguments.out)
-        announce(f"the result, flame graph and trace are in {arguments.out}")
+        announce(f"the flame graph and trace are in {arguments.out}")
     conclude(execution, arguments.until)
     return 0
 

@@ -85,7 +85,9 @@ def _curve(document: Document) -> Chart:
     shapes = [
         {
             **common,
-            "type": "rect", "y0": band["lowest_charge"], "y1": band["highest_charge"],
+            "type": "rect",
+            "y0": band["lowest_charge"],
+            "y1": band["highest_charge"],
             "fillcolor": f"{colour}22",
             "label": {"text": _mix(band), "textposition": "top right", "font": {"size": 11}},
         }
