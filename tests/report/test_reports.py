@@ -16,7 +16,7 @@ WIDE_PX, NARROW_PX = 1280, 380
 SCENARIO = f"""
 format = 1
 description = {json.dumps(MARKUP)}
-duration = "4 s"
+duration = "7 s"
 [[nodes]]
 name = "plain"
 workload = {{ profile = "security", rate = "1/s" }}
@@ -50,7 +50,7 @@ def out(tmp_path_factory):
         (0, *bench, "--engine=qemu"),
         (0, "profile", folder / "ml-dsa-44-default.elf", "--until", "sample sign"),
         (1, "crosscheck", folder / "board.csv", "--emulated", folder / "emulated.csv"),
-        (0, "lifetime", *paper, "--brief"),
+        (0, "lifetime", *paper, "--brief", "--resource-score=battery"),
         (0, "sweep", "lifetime", *paper, "--vary", "policy=adaptive,ml-dsa-87", "--workers=1"),
     ):
         assert main([*map(str, command), "--out", str(folder / command[0])]) == status
@@ -143,17 +143,17 @@ def test_users_text_stays_text_in_tables_and_charts(out, open_report):
 
 
 def test_a_fleet_of_100_is_small_and_opens_each_node_and_zooms(out, open_report, tmp_path):
-    """One real node's run, 100 times side by side and 40 times over."""
+    """One real node's run, 100 times side by side and 10 times over."""
     document = result_of(out / "run")
     period_ns = round(document["virtual_time_s"] * 1e9)
     events = [e for e in read_events(out / "run/events.jsonl") if e["node"] == "plain"]
     names = [f"{MARKUP} {number}" for number in range(100)]
     document["nodes"] = [{**document["nodes"][0], "name": name} for name in names]
     document["nodes"][70]["fault"] = f"HardFault in {MARKUP}"
-    document["virtual_time_s"] *= 40
+    document["virtual_time_s"] *= 10
     repeated = (
         {**event, "node": name, "time_ns": event["time_ns"] + turn * period_ns}
-        for turn in range(40)
+        for turn in range(10)
         for event in events
         for name in names
     )

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from pqrig.report import charts
-from pqrig.report.blocks import Badge, Block, Chart, Document, Figure, Page, Table
+from pqrig.report.blocks import Badge, Block, Chart, Document, Figure, Page, Table, Tone
 from pqrig.report.figures import counted, duration, quantity, rounded
 from pqrig.report.fleet import Fleet, energy_by_state
 
@@ -50,13 +50,12 @@ def build(
         if (times_ms := samples.times_ms.get(row["algorithm"]))
     }
     unmet = [check for check in document["expectations"] if not check["met"]]
-    has_losses = document["messages"]["lost"] or document["messages"]["rejected"]
     failures = [f"Expected that {check['expected']}; found: {check['found']}." for check in unmet]
     return Page(
         subject=f"{document['scenario']}: {counted(len(nodes), 'node')}, "
         f"{duration(document['virtual_time_s'])} of virtual time",
         answer=failures[0] if failures else _outcome(document["messages"]),
-        tone="bad" if unmet else "unsure" if has_losses else "good",
+        tone="bad" if unmet else _tone(document["messages"]),
         detail=_outcome(document["messages"]) if unmet else document["description"],
         figures=_figures(document),
         warnings=[*failures[1:], *_warnings(nodes)],
@@ -83,6 +82,12 @@ def build(
             },
         },
     )
+
+
+def _tone(counts: Document) -> Tone:
+    if counts["lost"] or counts["rejected"]:
+        return "unsure"
+    return "good" if counts["verified"] else "plain"
 
 
 def _outcome(counts: Document) -> str:
