@@ -1,7 +1,6 @@
 """Each command's report, in a real browser with no network."""
 
 import json
-import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -9,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 from pqrig.cli.main import main
 from pqrig.report import write_report
 from pqrig.testbed.event_log import read_events
-from pqrig.toolchain.programs import SystemProgram, require
+from pqrig.toolchain.programs import chromium
 
 MARKUP = "</script><img src=x onerror=alert(1)><b>\"'&amp;"
 WIDE_PX, NARROW_PX = 1280, 380
@@ -59,9 +58,8 @@ def out(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
-    path = shutil.which("google-chrome") or require(SystemProgram("chromium", ("chromium",)))[0]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=chromium())
 
 
 @pytest.fixture

@@ -71,6 +71,12 @@ def qemu() -> Path:
     return require(QEMU)[0]
 
 
+def chromium() -> Path:
+    """Return a browser, which only the tests and benchmarks of the reports need."""
+    chrome = shutil.which("google-chrome")
+    return Path(chrome) if chrome else require(SystemProgram("chromium", ("chromium",)))[0]
+
+
 def conda_prefix() -> Path:
     """Return the prefix that holds Renode, the .NET SDK, Mosquitto and OpenSSL."""
     return conda.environment("programs", "Renode, .NET and Mosquitto")
