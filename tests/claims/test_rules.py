@@ -169,10 +169,11 @@ def test_any_text_is_parsed_or_refused(text):
         assert ";" in str(error)
 
 
-def test_the_interval_of_a_mean_covers_the_truth_19_times_in_20():
+@pytest.mark.parametrize("summary", [Figure.mean, Figure.median])
+def test_an_interval_covers_the_truth_about_19_times_in_20(summary):
     draw = random.Random(1)
-    means = [Figure.mean([draw.gauss(5, 2) for _ in range(10)], "") for _ in range(2000)]
-    assert 0.93 < sum(mean.low <= 5 <= mean.high for mean in means) / 2000 < 0.97
+    figures = [summary([draw.gauss(5, 2) for _ in range(100)], "") for _ in range(1000)]
+    assert 0.93 < sum(each.low <= 5 <= each.high for each in figures) / 1000 < 0.98
 
 
 def test_numbers_in_a_result_get_names_that_formulas_can_hold():

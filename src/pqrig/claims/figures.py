@@ -40,11 +40,10 @@ class Figure:
 
     @classmethod
     def median(cls, samples: Sequence[float], basis: str) -> "Figure":
-        """Return the median with the quartiles, for timings that other programs disturb."""
-        if len(samples) == 1:
-            return cls.exact(samples[0], basis)
-        low, median, high = statistics.quantiles(samples, method="inclusive")
-        return cls(median, low, high, (basis,))
+        """Return the median with its 95% interval by rank, for timings that have outliers."""
+        ordered = sorted(samples)
+        rank = max(math.floor((len(ordered) - 1.96 * math.sqrt(len(ordered))) / 2) - 1, 0)
+        return cls(statistics.median(ordered), ordered[rank], ordered[-1 - rank], (basis,))
 
     def widened(self, share: float) -> "Figure":
         low, high = self.low - abs(self.low) * share, self.high + abs(self.high) * share
