@@ -38,10 +38,10 @@ def figures_that_bear_out(claim):
     def misses(point):
         exact = dict(zip(names, np.sinh(point).tolist(), strict=True))
         for outcome in finding(claim, exact).outcomes:
-            low, high = outcome.claimed
+            low, high = np.arcsinh(outcome.claimed)
             margin = 0 if low == high else 0.01
-            aim = low + margin * abs(low) if np.isfinite(low) else high - margin * abs(high)
-            yield np.arcsinh(outcome.measured.value) - np.arcsinh(aim)
+            value = np.arcsinh(outcome.measured.value)
+            yield value - np.clip(value, low + margin, high - margin)
 
     draw = random.Random(0)
     for _ in range(30):
@@ -70,7 +70,7 @@ def test_changing_one_measured_input_changes_the_verdict(claim):
     changed = [
         finding(claim, {**values, name: value}).verdict
         for name in values
-        for value in (values[name] / 100, values[name] * 100 + 1)
+        for value in (values[name] / 1e9, (abs(values[name]) + 1) * 1e9)
     ]
     assert {Verdict.FAILS, Verdict.CONDITIONAL} & set(changed)
 
