@@ -190,7 +190,8 @@ def _describe(model: type[BaseModel], problem: ErrorDetails, origin: Path | str,
 
 def _keys_at(model: type[BaseModel], location: Location) -> list[str]:
     def fields(owner: type[BaseModel]) -> dict[str, Any]:
-        return {info.alias or name: info.annotation for name, info in owner.model_fields.items()}
+        found = owner.model_fields.items()
+        return {str(info.validation_alias or name): info.annotation for name, info in found}
 
     models = [model]
     for key in location:

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
+from urllib.parse import quote
 
 from paho.mqtt import client as paho
 from paho.mqtt.enums import CallbackAPIVersion
@@ -44,7 +45,7 @@ class HostClient:
         self._socket = _MemorySocket(lambda _: None)
         self._paho = _Paho(
             CallbackAPIVersion.VERSION2,
-            client_id=f"pqrig-{link.name}",
+            client_id=f"pqrig-{quote(link.name, safe='@')}",
             # A session left on the user's own broker would collect messages for ever.
             clean_session=not (topics and bridge.keeps_virtual_time),
             reconnect_on_failure=False,

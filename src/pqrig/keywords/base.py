@@ -44,6 +44,8 @@ class Session:
         self._forgotten = 0
         #: The start of the line in which a prompt was found, and how much of the line that used.
         self._prompts: dict[str, tuple[int, int]] = {}
+        #: The nodes whose crash no keyword has reported or waited for yet.
+        self._crashes: list[str] = []
         self._publishers: dict[str, HostClient] = {}
 
     @property
@@ -67,7 +69,7 @@ class Session:
         if scenario.engine not in self._engines:
             self._engines[scenario.engine] = open_engine(scenario.engine)
         bed = Testbed(scenario, self._engines[scenario.engine])
-        for state in (self._events, self._used, self._prompts, self._publishers):
+        for state in (self._events, self._used, self._prompts, self._publishers, self._crashes):
             state.clear()
         bed.observe(self._keep)
         with self._guarded():
@@ -99,24 +101,18 @@ class Session:
     def _run(self, duration_ns: int, stop: Callable[[], bool] | None = None) -> bool:
         """Let time pass. Fail if a node crashes, unless that is what `stop` waits for."""
         bed = self._bed
-        seen = self._event_count
-        crashes: list[Node] = []
 
         def should_stop() -> bool:
-            nonlocal seen
-            if stop and stop():
-                return True
-            for _, event in self._since(seen):
-                if isinstance(event, FirmwareFault) and bed.nodes[event.node].is_halted:
-                    crashes.append(bed.nodes[event.node])
-            seen = self._event_count
-            return bool(crashes)
+            return bool((stop and stop()) or self._crashes)
 
         with self._guarded():
             bed.run(bed.now_ns + duration_ns, should_stop, lead_ns=None if stop else 10**9)
-        if crashes and not (stop and stop()):
-            raise AssertionError(f"{crashes[0].name} crashed {describe_fault(crashes[0].history)}")
-        return bool(stop and stop())
+        if stop and stop():
+            return True
+        if self._crashes:
+            node = bed.nodes[self._crashes.pop(0)]
+            raise AssertionError(f"{node.name} crashed {describe_fault(node.history)}")
+        return False
 
     def _find(
         self,
@@ -180,6 +176,8 @@ class Session:
     def _keep(self, event: Event) -> None:
         self._events.append(event)
         self._event_count += 1
+        if isinstance(event, FirmwareFault) and self._bed.nodes[event.node].is_halted:
+            self._crashes.append(event.node)
 
 
 def to_ns(duration: timedelta) -> int:

@@ -114,7 +114,9 @@ class FaultKeywords(Session):
     def wait_for_crash(self, node: str | None = None, timeout: timedelta | None = None) -> DotDict:
         """Waits for a HardFault or a lock-up. Returns its ``cause``, ``pc`` and ``backtrace``."""
         name = self._node(node).name
-        return as_result(self._wait(FirmwareFault, lambda e: e.node == name, timeout, "crash"))
+        fault = self._wait(FirmwareFault, lambda event: event.node == name, timeout, "crash")
+        self._crashes[:] = [other for other in self._crashes if other != name]
+        return as_result(fault)
 
     def _inject(
         self, fault: str, node: str | None, duration: timedelta | None = None, **keys: object

@@ -81,6 +81,7 @@ class LifecycleKeywords(Session):
         """
         with self._guarded():
             run_to_end(self._bed)
+        self._crashes.clear()  # The expectations judge them.
         result = self.get_result()
         unmet = [check for check in result.expectations if not check["met"]]
         if unmet:

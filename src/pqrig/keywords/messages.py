@@ -19,7 +19,7 @@ from pqrig.scenario.references import check_broker
 from pqrig.scenario.timeline import PacketName
 from pqrig.testbed.journey import STAGES
 
-_TESTER = "tester"
+_TESTER = "(test)"
 _CONNECT_WITHIN_NS = 60 * 10**9
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+from pqrig.engines.base import NEVER_NS
 from pqrig.testbed.bed import Testbed
 from pqrig.testbed.diagnosis import describe_fault, describe_lines
 from pqrig.testbed.node import Node
@@ -87,7 +88,8 @@ def execute(
     bed.brokers.check()
     outcome: Literal["matched", "timeout", "fault"] = "fault" if node.is_halted else "timeout"
     state = None
-    if watcher.matched_ns is not None:
+    crashed_ns = fault.time_ns if fault and node.is_halted else NEVER_NS
+    if watcher.matched_ns is not None and watcher.matched_ns <= crashed_ns:
         outcome = "matched"
     report = describe_fault(node.history) if fault else None
     virtual_time_s = bed.now_ns / 1e9
