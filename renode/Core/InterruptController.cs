@@ -171,7 +171,12 @@ namespace Antmicro.Renode.Peripherals.Pqrig
         private void RaiseSynchronous(int number)
         {
             var level = core.Primask != 0 ? Math.Min(0, ExecutionPriority()) : ExecutionPriority();
-            if((Enabled & Bit(number)) != 0 && GroupPriority(PriorityOf(number)) < level)
+            if(number >= FirstInterrupt)
+            {
+                // The only interrupt that the translator raises is the FPU's, whatever it calls it.
+                SetPending(Bit(FpuInterrupt));
+            }
+            else if((Enabled & Bit(number)) != 0 && GroupPriority(PriorityOf(number)) < level)
             {
                 SetPending(Bit(number));
             }
@@ -234,6 +239,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
 
         private static readonly UInt128 AlwaysEnabled = Bit(Nmi) | Bit(HardFault) | Bit(SvCall) | Bit(PendSv) | Bit(SysTick);
 
+        private const int FpuInterrupt = FirstInterrupt + 81;
         private const int ThreadPriority = 256;
         private const uint LazyStackingEnabled = 1u << 30; // FPCCR.LSPEN
         private const uint BasicFrame = 1u << 4; // in EXC_RETURN

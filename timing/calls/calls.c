@@ -121,7 +121,7 @@ void calls_begin(struct calls *calls, uint32_t address)
 
 static void yield_core(struct calls *calls)
 {
-    if (calls->profiling)
+    if (calls->profiling && now_ns(calls) > calls->current.resumed_ns)
         profile_add_slice(&calls->profile, (struct slice){calls->current.resumed_ns, now_ns(calls),
                                                           calls->current.id, 0});
 }
