@@ -31,6 +31,10 @@ static uint32_t attempts(void)
     return 1 + (uint32_t)__builtin_ctz(RNG_DR | BIT(31));
 }
 
+void systick_handler(void)
+{
+}
+
 int main(void)
 {
     __asm__ volatile("cpsid i");
@@ -41,6 +45,12 @@ int main(void)
     report("sign cycles:\n", 20000 * attempts());
     report("verify cycles:\n", 30000);
     fixed_work();
+#ifdef ENDLESS
+    REGISTER(0xE000E014) = BIT(24) - 1;
+    SYST_CSR = 7;
+    for (;;)
+        __asm__ volatile("cpsie i; wfi");
+#endif
     print_text("#\n");
     return 0;
 }

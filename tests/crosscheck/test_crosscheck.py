@@ -39,15 +39,20 @@ def log(bench):
     return bench.images[0].console
 
 
-@pytest.fixture(scope="module")
-def pqm4_like():
+def build_pqm4_like(*flags):
     board = ("startup", "clock", "pins", "plain_console")
     files = [*(f"board/{name}.c" for name in board), "bench/print.c"]
     part = Component(
         sources=[Path(__file__).with_name("pqm4_like.c"), *map(firmware_path, files)],
         includes=[firmware_path("board"), firmware_path("bench")],
+        flags=flags,
     )
     return load_image(link("crypto_sign_toy_m4f_speed.elf", board_target(), [part]))
+
+
+@pytest.fixture(scope="module")
+def pqm4_like():
+    return build_pqm4_like()
 
 
 @pytest.fixture
@@ -180,9 +185,10 @@ def test_an_image_picks_its_rows_by_its_name_and_signing_goes_by_minima(
     ]
 
 
-def test_functions_are_timed_by_name(renode, pqm4_like, counts_in):
+def test_functions_are_timed_by_name_in_firmware_that_never_ends(renode, counts_in):
     counts = counts_in("function,cycles\nfixed_work,4000", "t.csv")
-    result = crosscheck(counts, CheckOptions(image=pqm4_like, iterations=1), engine=renode)
+    options = CheckOptions(image=build_pqm4_like("-DENDLESS"), iterations=1, timeout_ns=2**62)
+    result = crosscheck(counts, options, engine=renode)
     assert 3000 <= result.rows[0].emulated_cycles <= 6000
 
 

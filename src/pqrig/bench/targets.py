@@ -2,6 +2,7 @@
 
 import functools
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -117,7 +118,7 @@ def library_targets(arguments: Sequence[str]) -> list[BenchTarget]:
 
 def name_key(name: str) -> str:
     """Return what is left of a name without its case and punctuation: `ML-DSA 44` is `mldsa44`."""
-    return re.sub(r"[\W_]", "", name.casefold())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def _is_scheme(target: BenchTarget, name: str) -> bool:

@@ -94,7 +94,7 @@ def _with_image(
     with engine_for(engine or "renode") as opened:
         counts = emulation.emulate_image(
             image,
-            functions,
+            real,
             opened,
             port=options.console,
             timeout_ns=options.timeout_ns,

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 from pqrig.bench import BenchSettings, BenchTarget, run_bench
 from pqrig.bench.consoles import ConsoleRun, run_consoles
+from pqrig.bench.log import HEADER
 from pqrig.bench.settings import MAX_PAYLOADS, OPTIMISATIONS
 from pqrig.bench.targets import all_targets, name_key
 from pqrig.crosscheck.counts import BOARD, Conditions, Count
-from pqrig.crosscheck.logs import ACCELERATOR_BITS, counts_in_console, counts_of_log
-from pqrig.engines.base import Engine, Machine
+from pqrig.crosscheck.logs import ACCELERATOR_BITS, PQM4_START, counts_in_console, counts_of_log
+from pqrig.engines.base import NEVER_NS, Engine, Machine, Step
 from pqrig.errors import ExpectationError
 from pqrig.image import Image
 
@@ -24,6 +25,7 @@ _USUAL_PAYLOAD_BYTES = 50
 _SEEDS = 30
 _BUDGET_CYCLES = 2e9
 _MACHINES_AT_ONCE = 10
+_LINGER_NS = 10**9
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,32 @@ class BenchPlan:
     settings: BenchSettings
     #: The board's counts that this run answers.
     real: Sequence[Count]
+
+
+@dataclass(kw_only=True)
+class _ImageRun(ConsoleRun):
+    """Most firmware has no last line, so this also ends soon after each wanted count was seen."""
+
+    #: Function names, and keys of printed labels.
+    unseen: set[str]
+    _end_ns: int = NEVER_NS
+
+    def take(self, step: Step) -> None:
+        known_spans = len(self.spans)
+        super().take(step)
+        if self.unseen:
+            self.unseen -= {span.name for span in self.spans[known_spans:]}
+            if any(b"\n" in burst.data for _, burst in step.uart_output):
+                self.unseen -= {name_key(count.operation) for count in self.printed_counts()}
+            if not self.unseen:
+                self._end_ns = step.now_ns + _LINGER_NS
+        self.is_over |= step.now_ns >= self._end_ns
+
+    def printed_counts(self) -> list[Count]:
+        whole_lines = self.console.rpartition("\n")[0]
+        if HEADER in whole_lines and not self.is_over:
+            return []
+        return counts_in_console(whole_lines, f"the console of {self.image.path}", partial=True)
 
 
 def plan_benches(real: Sequence[Count], iterations: int | None) -> list[BenchPlan]:
@@ -71,23 +99,26 @@ def functions_in(image: Image, real: Sequence[Count]) -> tuple[str, ...]:
 
 def emulate_image(
     image: Image,
-    functions: tuple[str, ...],
+    real: Sequence[Count],
     engine: Engine,
     *,
     port: str,
     timeout_ns: int,
     seeds: int | None,
 ) -> list[Count]:
-    """Return the counts that the image prints, and those of the functions."""
+    """Return the counts that the image prints, and those of the functions that `real` names."""
+    functions = functions_in(image, real)
+    wanted = functions or [name_key(count.operation or count.name) for count in real]
     flash_acr = 0
 
     def on_end(_run: ConsoleRun, machine: Machine) -> None:
         nonlocal flash_acr
         flash_acr = int.from_bytes(machine.read_memory(_FLASH_ACR, 4), "little")
 
-    def run_with(chosen: range) -> list[ConsoleRun]:
+    def run_with(chosen: range) -> list[_ImageRun]:
         runs = [
-            ConsoleRun(
+            _ImageRun(
+                unseen=set(wanted),
                 image=image,
                 until=_LAST_LINE,
                 timeout_ns=timeout_ns,
@@ -106,7 +137,7 @@ def emulate_image(
     if any(count.calls for count in counts):
         return counts
     if seeds is None:
-        is_pqm4 = first.failure is None
+        is_pqm4 = PQM4_START in first.console
         cycles = sum(sum(count.values) for count in counts)
         seeds = min(_SEEDS, int(_BUDGET_CYCLES / cycles)) if is_pqm4 else 1
     counts += [count for run in run_with(range(1, seeds)) for count in _counts_of(run)]
@@ -126,8 +157,8 @@ def emulate_image(
     ]
 
 
-def _counts_of(run: ConsoleRun) -> list[Count]:
-    counts = counts_in_console(run.console, f"the console of {run.image.path}", partial=True)
+def _counts_of(run: _ImageRun) -> list[Count]:
+    counts = run.printed_counts()
     counts += [Count(symbol=span.name, values=(span.cycles,)) for span in run.spans if span.cycles]
     if run.has_faulted or not counts:
         raise ExpectationError(

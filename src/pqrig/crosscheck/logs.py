@@ -14,7 +14,7 @@ _DECORATION = re.compile(
     r"\x1b\[[0-9;]*[A-Za-z]|^\[[^\]\n]{4,40}\] ?|^\d\d:\d\d:\d\d[.:\d]*( ->| >)? ?", re.MULTILINE
 )
 _LABEL = re.compile(r"cycles:[ \t]*(?P<count>\d*)[ \t]*$")
-_PQM4_START, _PQM4_END = "=====", "#"
+PQM4_START, _PQM4_END = "=====", "#"
 _PARTIAL = "capture it again, or give --partial to use what is there"
 
 
@@ -94,8 +94,8 @@ def _pqm4_counts(text: str, source: str, partial: bool) -> list[Count]:
             values.setdefault(operation_named(label) or label, []).append(int(count))
         elif not (partial or label.endswith("hash")):
             raise InputError(f"{source}:{number}: no count follows {line[:40]!r}; {_PARTIAL}")
-    marks = [line[:5] for _, line in lines if line[:5] in (_PQM4_START, _PQM4_END)]
+    marks = [line[:5] for _, line in lines if line[:5] in (PQM4_START, _PQM4_END)]
     is_pqm4 = "keygen" in values
-    if is_pqm4 and marks[-1:] == [_PQM4_START] and not partial:
+    if is_pqm4 and marks[-1:] == [PQM4_START] and not partial:
         raise InputError(f"{source}: the log is cut off before its closing #; {_PARTIAL}")
     return [Count(operation=label, values=tuple(counts)) for label, counts in values.items()]
