@@ -6,6 +6,7 @@ import sys
 import time
 from statistics import fmean
 
+from support.commands import check_cost, measure_command
 from support.runs import Targets
 
 from pqrig.sim.lifetime import estimate
@@ -13,7 +14,7 @@ from pqrig.sim.lifetime import estimate
 WORKLOADS, POLICIES = ("environmental", "industrial", "security"), ("adaptive", "ml-dsa-87")
 TEN_YEARS = ["nodes=10000", "horizon=10 years", "settings.power.mcu_sleep=standby"]
 FLEETS = {
-    "on a large cell": [*TEN_YEARS, "battery.cell=li-socl2", "battery.capacity=60 Ah"],
+    "on a large cell": [*TEN_YEARS, "battery.cell=li-socl2", "battery.capacity=90 Ah"],
     "on solar, with a switching regulator": [
         *TEN_YEARS,
         *("battery.solar.power=20 mW", "battery.regulator=tps63020"),
@@ -34,20 +35,19 @@ SKIPPED = {
 targets = Targets()
 
 
-def lifetime(*arguments: str) -> dict[str, float]:
-    command = [sys.executable, "-m", "pqrig", "lifetime", *arguments, "--brief", "--json"]
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-
-
 def check_skipping(name: str, skipped_days: float, exact_days: float) -> None:
     error = skipped_days / exact_days - 1
     figure = f"{skipped_days:,.2f} against {exact_days:,.2f} days, {error:+.3%}"
     targets.check(f"skipping ahead, {name}", figure, "0.5%", abs(error) <= 0.005)
 
 
-# In this process, so that Renode's memory is never among the children's below.
+# The costs are measured here if they are not cached yet.
 estimate("security", overrides={"settings.power.mcu_sleep": "standby"})
 estimate("security")
+
+for name, settings in FLEETS.items():
+    fleet = measure_command("lifetime", "security", "--brief", *(f"--set={s}" for s in settings))
+    check_cost(targets, f"10,000 nodes for {fleet.result['lifetime_days']:,.0f} days {name}", fleet, 60)
 
 cases = [(workload, policy) for workload in WORKLOADS for policy in POLICIES]
 days = {}

@@ -1,5 +1,6 @@
 """Aligns a trace with an emulated run, fits the currents, and checks them on held-back data."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
@@ -13,7 +14,9 @@ from pqrig.calibration.reference import Reference, build_reference
 from pqrig.calibration.regression import Design, Fit, fit_currents
 from pqrig.calibration.trace import Trace
 from pqrig.documents import FORMAT
+from pqrig.energy.figures import Z_95, Figure
 from pqrig.energy.hardware import Hardware, load_hardware
+from pqrig.energy.parts import Calibration
 from pqrig.energy.quantities import with_prefix
 from pqrig.errors import InputError
 from pqrig.events.base import Event
@@ -25,6 +28,7 @@ _FEWEST_BINS = 50
 _LEAST_CORRELATION = 0.7
 _STRIPES, _HELD_BACK_EVERY = 20, 5
 _PLOTTED_POINTS = 1000
+_NOTABLE_SHARE = 0.005
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,8 @@ class CalibrationResult:
     measured_at: Position
     temperature_c: float
     states: dict[str, StateCurrent]
+    #: What was really measured, where a fitted state rests on an undetermined one.
+    sums: dict[str, StateCurrent]
     undetermined: dict[str, str]
     #: `marker` or `correlation`, the trace's start in the run, and how well the two agree.
     aligned_by: str
@@ -67,16 +73,20 @@ class CalibrationResult:
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
-    def part_file(self) -> str:
-        """Return the TOML that `battery.calibration` takes."""
+    def part_file(self, earlier: Calibration | None = None) -> str:
+        """Return the TOML that `battery.calibration` takes, with what `earlier` adds to it."""
         source = f"calibrated: {self.trace['file']}, {self.trace['instrument']}"
+        figures = (earlier.currents if earlier else {}) | {
+            name: Figure(value=state.current_a, range=state.interval_a, source=source)
+            for name, state in self.states.items()
+        }
         currents = {
             name: {
-                "value": with_prefix(state.current_a, "A", 5),
-                "range": [with_prefix(end_a, "A", 5) for end_a in state.interval_a],
-                "source": source,
+                "value": with_prefix(figure.value, "A", 5),
+                "range": [with_prefix(figure.value * factor, "A", 5) for factor in figure.spread],
+                "source": figure.source,
             }
-            for name, state in self.states.items()
+            for name, figure in figures.items()
         }
         fit = {
             "measured_at": self.measured_at,
@@ -93,7 +103,9 @@ class CalibrationResult:
                 "description": "Fitted by pqrig calibrate. Ranges are 95% confidence intervals",
                 "temperature": f"{self.temperature_c:g} C",
                 "fit": fit,
-                "undetermined": self.undetermined,
+                "undetermined": {
+                    k: why for k, why in self.undetermined.items() if k not in currents
+                },
                 "currents": currents,
             }
         )
@@ -126,12 +138,14 @@ def calibrate(
         )
     is_held_back = np.arange(len(fitted_a)) * _STRIPES // len(fitted_a) % _HELD_BACK_EVERY == 2
     trained = fit_currents(design.where(~is_held_back), reference, trace.resolution_a)
+    states, sums = _states(fit, reference, design.shares.sum(0) * bins.width_s)
     drawn = {"time_s": design.time_s, "measured_a": design.measured_a, "fitted_a": fitted_a}
     return CalibrationResult(
         trace=trace.to_json(),
         measured_at=measured_at,
         temperature_c=hardware.loads.temperature_c,
-        states=_states(fit, reference, design.shares.sum(0) * bins.width_s),
+        states=states,
+        sums=sums,
         undetermined={reference.names[i]: why for i, why in sorted(fit.undetermined.items())},
         aligned_by="marker" if marker_pin else "correlation",
         offset_s=float(line.offset_s),
@@ -188,18 +202,28 @@ def _misfit(design: Design, currents_a: np.ndarray) -> float:
     return steady.squared_error(currents_a) if steady.time_s.size else np.inf
 
 
-def _states(fit: Fit, reference: Reference, seconds: np.ndarray) -> dict[str, StateCurrent]:
-    rows = zip(fit.currents_a, fit.margins_a, reference.default_a, seconds, strict=True)
-    return {
-        reference.names[index]: StateCurrent(
-            float(current_a),
-            (float(max(current_a - margin_a, current_a / 10)), float(current_a + margin_a)),
-            float(default_a),
-            float(seen_s),
-        )
-        for index, (current_a, margin_a, default_a, seen_s) in enumerate(rows)
-        if index not in fit.undetermined
-    }
+def _states(
+    fit: Fit, reference: Reference, seconds: np.ndarray
+) -> tuple[dict[str, StateCurrent], dict[str, StateCurrent]]:
+    """Return the fitted states, and the sums that were measured where a state rests on another."""
+
+    def described(parts: list[int], deviation_a: float) -> dict[str, StateCurrent]:
+        current_a, margin_a = float(fit.currents_a[parts].sum()), Z_95 * float(deviation_a)
+        interval_a = max(current_a - margin_a, current_a / 10), current_a + margin_a
+        default_a, seen_s = float(reference.default_a[parts].sum()), float(seconds[parts].min())
+        name = " + ".join(sorted(reference.names[part] for part in parts))
+        return {name: StateCurrent(current_a, interval_a, default_a, seen_s)}
+
+    states: dict[str, StateCurrent] = {}
+    sums: dict[str, StateCurrent] = {}
+    for state in sorted(set(range(len(seconds))) - fit.undetermined.keys()):
+        inherited_a = fit.leaning[state] * reference.default_deviation_a
+        states |= described([state], math.hypot(fit.noise_a[state], *inherited_a))
+        partner = int(np.argmax(inherited_a))
+        matters = inherited_a[partner] > _NOTABLE_SHARE * fit.currents_a[state]
+        if matters and fit.leaning[state, partner] > 0.9:
+            sums |= described([state, partner], fit.noise_a[state])
+    return states, sums
 
 
 def _errors(design: Design, currents_a: np.ndarray) -> Errors:

@@ -57,7 +57,10 @@ class Fit:
     """A state that is `undetermined`, for the reason given, keeps the model's current."""
 
     currents_a: np.ndarray
-    margins_a: np.ndarray
+    #: Standard deviations from the trace alone.
+    noise_a: np.ndarray
+    #: `leaning[i, j]` is how much state `i` would fall if the held state `j` were 1 higher.
+    leaning: np.ndarray
     undetermined: dict[int, str]
 
 
@@ -65,15 +68,15 @@ def fit_currents(design: Design, reference: Reference, resolution_a: float) -> F
     steady = design.where(design.is_steady)
     held = _hidden_states(design, steady, reference, resolution_a)
     while True:
-        currents_a, noise_a, inherited_a = _solve(steady, reference, held, resolution_a)
-        doubts = np.maximum(Z_95 * noise_a / _WIDEST_INTERVAL, resolution_a) - currents_a
+        fit = _solve(steady, reference, held, resolution_a)
+        doubts = np.maximum(Z_95 * fit.noise_a / _WIDEST_INTERVAL, resolution_a) - fit.currents_a
         doubts[list(held)] = -1
         if doubts.max() < 0:
-            return Fit(currents_a, Z_95 * np.hypot(noise_a, inherited_a), held)
+            return fit
         worst = int(np.argmax(doubts))
         held[worst] = (
             _under(resolution_a)
-            if abs(currents_a[worst]) < resolution_a
+            if abs(fit.currents_a[worst]) < resolution_a
             else "lost in the noise, or in the other part's current; record longer"
         )
 
@@ -102,20 +105,16 @@ def _hidden_states(
         elif reference.default_a[state] < resolution_a:
             held[state] = _under(resolution_a)
         else:
-            partners = [reference.names[free[i]] for i in np.flatnonzero(weights > 0.5)]
-            held[state] = f"seen only in a sum with {', '.join(partners)}"
+            held[state] = "seen only in sums with the other part; measure one part alone"
     return held
 
 
-def _solve(
-    steady: Design, reference: Reference, held: dict[int, str], resolution_a: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the currents, and their deviations from noise and from the states that are held."""
+def _solve(steady: Design, reference: Reference, held: dict[int, str], resolution_a: float) -> Fit:
     currents_a = reference.default_a.copy()
-    noise_a, inherited_a = np.zeros((2, len(currents_a)))
+    noise_a, leaning = np.zeros(len(currents_a)), np.zeros((len(currents_a),) * 2)
     free, fixed = [state for state in range(len(currents_a)) if state not in held], list(held)
     if not free:
-        return currents_a, noise_a, inherited_a
+        return Fit(currents_a, noise_a, leaning, held)
     shares = steady.shares[:, free]
     for _ in range(2):
         # Errors grow with the current, and those of a busy state must not swamp a sleeping one.
@@ -129,9 +128,8 @@ def _solve(
     starts = np.arange(0, len(pulls_a), 1 + len(pulls_a) // _CLUSTERS)
     variance = np.maximum((pulls_a**2).sum(0), (np.add.reduceat(pulls_a, starts) ** 2).sum(0))
     counts = (shares**2).sum(0)
-    noise_a[free] = np.sqrt(variance * counts / (counts - 2))
-    leaning_a = influence.T @ steady.shares[:, fixed] * reference.default_deviation_a[fixed]
     # Noise smaller than the meter's step does not average the step away.
     is_undithered = (residuals_a**2 @ shares) / shares.sum(0) < (0.4 * resolution_a) ** 2
-    inherited_a[free] = np.sqrt((leaning_a**2).sum(1) + is_undithered * resolution_a**2 / 12)
-    return currents_a, noise_a, inherited_a
+    noise_a[free] = np.sqrt(variance * counts / (counts - 2) + is_undithered * resolution_a**2 / 12)
+    leaning[np.ix_(free, fixed)] = influence.T @ steady.shares[:, fixed]
+    return Fit(currents_a, noise_a, leaning, held)

@@ -81,12 +81,13 @@ class Variation:
     seed: int = 0
 
     def value(self, figure: Figure[float] | None, default: float = 0.0) -> Values:
-        return default if figure is None else figure.value * self._factor(figure)
+        return default if figure is None else figure.value * self.factor(figure)
 
     def curve(self, curve: Curve[float], at: Values) -> Values:
-        return np.interp(at, curve.at, curve.values) * self._factor(curve)
+        return np.interp(at, curve.at, curve.values) * self.factor(curve)
 
-    def _factor(self, figure: Figure[float] | Curve[float]) -> Values:
+    def factor(self, figure: Figure[float] | Curve[float]) -> Values:
+        """Return each node's figure over the typical one."""
         low, high = figure.spread
         if not self.nodes or low == high:
             return 1.0

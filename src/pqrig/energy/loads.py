@@ -56,7 +56,8 @@ class Loads:
         # With its clocks running the core leaks as it does in Stop with the main regulator on.
         leakage_a = mcu.stop["main"].value * (leakage_growth - 1)
         core_a = self.variation.curve(curve, load.clock_hz / 1e6)
-        return core_a + leakage_a + analog_a + self._peripherals_a(load)
+        peripherals_a = self._peripherals_a(load) * self.variation.factor(curve)
+        return core_a + peripherals_a + leakage_a + analog_a
 
     def _peripherals_a(self, load: McuLoad) -> float:
         table = self.mcu.peripherals

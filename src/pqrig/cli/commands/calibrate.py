@@ -73,7 +73,9 @@ def run(arguments: argparse.Namespace) -> int:
         )
         document = result.to_json()
     if result and arguments.out:
-        write_atomically(arguments.out / "calibration.toml", result.part_file())
+        write_atomically(
+            arguments.out / "calibration.toml", result.part_file(hardware.loads.calibration)
+        )
         write_atomically(arguments.out / "result.json", format_json(document))
     if arguments.json:
         print_json(document)
@@ -144,12 +146,12 @@ def _print_fit(result: "CalibrationResult") -> None:
                 *(_amperes(a, 4) for a in (state.current_a, *state.interval_a, state.default_a)),
                 f"{state.seconds:.1f} s",
             )
-            for name, state in result.states.items()
+            for name, state in (result.states | result.sums).items()
         ),
     )
     if result.undetermined:
         print()
-        print_table(("keeps the model's figure", "because it is"), result.undetermined.items())
+        print_table(("not determined", "because it is"), result.undetermined.items())
     print()
     print_table(
         ("error on held-back data", "charge", "RMS"),

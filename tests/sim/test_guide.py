@@ -1,0 +1,24 @@
+import re
+import shutil
+from pathlib import Path
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def test_the_guides_commands_run_and_show_what_it_says(tmp_path, shell):
+    shutil.copytree(DOCS / "battery-life", tmp_path, dirs_exist_ok=True)
+    blocks = re.findall(r"```sh\n(.*?)```", (DOCS / "battery-life.md").read_text(), re.DOTALL)
+    printed = []
+    for block in blocks:
+        done = shell(block, tmp_path)
+        assert done.returncode == 0, block + done.stderr
+        printed.append(done.stdout)
+    default, paper, own, _, _, _, calibrated = printed
+    assert re.search(r"signing +\S+ +0\.\d%", default)
+    assert "Always connected" in default
+    assert "6,645" in paper and "the whole node" in paper
+    assert re.search(r"browns it out, with [2-7]\d% left", own)
+    assert len((tmp_path / "out/sweep/results.csv").read_text().splitlines()) == 7
+    assert re.search(r"mcu\.stop +6[12]\d(\.\d)? uA", calibrated)
+    before, after = (float(re.search(r"life +([\d.]+)", text)[1]) for text in (default, calibrated))
+    assert after < 0.8 * before
