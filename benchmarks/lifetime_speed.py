@@ -1,7 +1,5 @@
 """The simulator's speed and memory with cached costs, and what skipping ahead changes."""
 
-import json
-import subprocess
 import sys
 import time
 from statistics import fmean
@@ -47,7 +45,9 @@ estimate("security")
 
 for name, settings in FLEETS.items():
     fleet = measure_command("lifetime", "security", "--brief", *(f"--set={s}" for s in settings))
-    check_cost(targets, f"10,000 nodes for {fleet.result['lifetime_days']:,.0f} days {name}", fleet, 60)
+    check_cost(
+        targets, f"10,000 nodes for {fleet.result['lifetime_days']:,.0f} days {name}", fleet, 60
+    )
 
 cases = [(workload, policy) for workload in WORKLOADS for policy in POLICIES]
 days = {}

@@ -1,18 +1,26 @@
 import re
+import runpy
+import shlex
 import shutil
 from pathlib import Path
+
+from pqrig.cli.main import main
 
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-def test_the_guides_commands_run_and_show_what_it_says(tmp_path, shell):
+def test_the_guides_commands_run_and_show_what_it_says(tmp_path, monkeypatch, capsys):
     shutil.copytree(DOCS / "battery-life", tmp_path, dirs_exist_ok=True)
-    blocks = re.findall(r"```sh\n(.*?)```", (DOCS / "battery-life.md").read_text(), re.DOTALL)
+    monkeypatch.chdir(tmp_path)
     printed = []
-    for block in blocks:
-        done = shell(block, tmp_path)
-        assert done.returncode == 0, block + done.stderr
-        printed.append(done.stdout)
+    for block in re.findall(r"```sh\n(.*?)```", (DOCS / "battery-life.md").read_text(), re.DOTALL):
+        for program, *arguments in map(shlex.split, block.replace("\\\n", "").splitlines()):
+            if program == "python":
+                monkeypatch.setattr("sys.argv", arguments)
+                runpy.run_path(arguments[0], run_name="__main__")
+            else:
+                assert (program, main(arguments)) == ("pqrig", 0), block
+        printed.append(capsys.readouterr().out)
     default, paper, own, _, _, _, calibrated = printed
     assert re.search(r"signing +\S+ +0\.\d%", default)
     assert "Always connected" in default

@@ -38,6 +38,8 @@ class Sampler:
                 self._post(reading.criticality, reading.payload_bytes)
             elif not self._skips():
                 self._add(reading.payload_bytes)
+        if self._batch:
+            self._post_batch()
 
     def _skips(self) -> bool:
         if not self._economy.skip_unchanged:
