@@ -35,6 +35,7 @@ def read(folder, content):
         CLEAN.upper(),
         "sep=;\n" + CLEAN.replace(",", ";").replace(".", ","),
         "Current log\n\nExported,2026-01-01\nRows,3\n" + CLEAN + ",\n \nTotal,1246.875\n",
+        CLEAN.replace("\n", "\n-,-\n", 1),
         "```csv\n" + CLEAN.replace(",", ", ") + "```",
         'Time;Current\ns;µA\n0;1.234.500\n0,5;250\n2;"12.125"\n'.encode("cp1252"),
         'note,Current_mA,timeMs,\n"a, b","1,234.5",0,\n,0.25,500,\n\n,12.125,2000,\n',

@@ -44,6 +44,7 @@ def print_lifetime(life: Lifetime) -> None:
             ),
         )
     basis = "emulated costs and the parts' figures" if life.firmware else "the paper's figures"
+    basis += ", then emulated costs" if life.walk and not life.firmware else ""
     print(f"\nSimulated from {basis}; nothing here was measured on a board.")
 
 

@@ -12,6 +12,7 @@ from pqrig.errors import InputError
 from pqrig.node.algorithms import CRITICALITIES, Criticality
 from pqrig.node.policy import SelectionSettings
 from pqrig.node.topics import criticality_of
+from pqrig.progress import announce
 from pqrig.sim.workload import DAY_NS, Message
 from pqrig.tables import Column, CsvTable, Field, Row, open_table
 from pqrig.tables.timestamps import Timestamps
@@ -77,6 +78,8 @@ def read_message_log(path: Path, selection: SelectionSettings) -> MessageLog:
     kinds = labels or topics or table.require("class")
     sizes = table.find(*_SIZES)
     payloads = None if sizes else table.find("payload")
+    if not (sizes or payloads):
+        announce(f"{path} has no column of bytes, so each payload is taken as {_DEFAULT_BYTES}")
     messages = []
     for row, time_s in zip(rows, times_s, strict=True):
         if not table.text(row, kinds):

@@ -7,6 +7,9 @@ from pqrig.sim.result import WalkStep
 from pqrig.sim.setup import Setup
 from pqrig.sim.simulation import replay_bands, simulate
 
+#: With its real signing times, the paper's node would last for centuries.
+_EVER_S = 1e13
+
 
 def whole_node(setup: Setup) -> Setup:
     """Return the set-up at which the walk ends."""
@@ -39,6 +42,8 @@ def walk(setup: Setup, costs: Costs, seed: int) -> list[WalkStep]:
     bands = replay_bands(node, costs, seed)
     walked = []
     for text, step, paid in steps:
+        if step is not node and not step.hardware.settings.solar:
+            step = replace(step, settings=step.settings.model_copy(update={"horizon_s": _EVER_S}))
         life = simulate(step, paid, seed, bands=bands if paid.firmware else None)
         walked.append(WalkStep(text, life.lifetime_days, life.energy_per_day_j))
     return walked

@@ -40,7 +40,7 @@ def is_common_unit(text: str) -> bool:
 
 def unit_scale(written: str, units: Units) -> float | None:
     """Return a unit's size. Spreadsheets change letter case, so it counts only to break a tie."""
-    written = plain(written).strip("()[] ")
+    written = plain(written).strip("()[] ").replace(" ", "")
     wanted = (written.lower(), _SPELLED_OUT.get(written.lower()))
     matches = [written] if written in units else [u for u in units if u.lower() in wanted]
     return float(units[matches[0]]) if matches else None
@@ -61,7 +61,7 @@ class Column:
         title = plain(title).lstrip("#").strip()
         bracketed = _BRACKETS.findall(title)
         name = " ".join(words_of(_BRACKETS.sub(" ", title)))
-        return cls(index, title, name, unit or (bracketed[-1].strip() if bracketed else None))
+        return cls(index, title, name, bracketed[-1].strip() if bracketed else unit or None)
 
     def closeness(self, name: str) -> int:
         """Return 3 for the same name, 2 for it and a unit, 1 for it among other words; else 0."""

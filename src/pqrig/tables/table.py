@@ -214,7 +214,7 @@ class CsvTable:
         width = len(self.columns)
         for number, line in enumerate(lines, first_line):
             cells = split_line(line, self._layout.separator)
-            first = next(filter(None, cells), "#")
+            first = next((cell for cell in cells if cell.strip("-")), "#")
             if first.startswith(("#", "```")) and not first[1:].isupper():
                 continue
             if any(cell.lower() in _SUMMARIES for cell in cells) and not first[0].isdigit():
