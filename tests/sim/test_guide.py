@@ -28,5 +28,6 @@ def test_the_guides_commands_run_and_show_what_it_says(tmp_path, monkeypatch, ca
     assert re.search(r"browns it out, with [2-7]\d% left", own)
     assert len((tmp_path / "out/sweep/results.csv").read_text().splitlines()) == 7
     assert re.search(r"mcu\.stop +6[12]\d(\.\d)? uA", calibrated)
+    assert "mcu.stop" in (tmp_path / "out/fit/report.html").read_text()
     before, after = (float(re.search(r"life +([\d.]+)", text)[1]) for text in (default, calibrated))
     assert after < 0.8 * before

@@ -1,9 +1,10 @@
 """The events of the emulated run that a trace is compared with."""
 
-import dataclasses
 import json
 from collections import defaultdict
 from pathlib import Path
+
+from pydantic import TypeAdapter
 
 from pqrig.documents import suggestion
 from pqrig.errors import InputError
@@ -12,7 +13,9 @@ from pqrig.events.board import McuState, PinChange
 from pqrig.events.modem import ModemState, RadioActivity
 from pqrig.tables.source import text_blocks
 
-_KINDS = {kind.kind: kind for kind in (McuState, PinChange, ModemState, RadioActivity)}
+_KINDS: dict[str, TypeAdapter[Event]] = {
+    kind.kind: TypeAdapter(kind) for kind in (McuState, PinChange, ModemState, RadioActivity)
+}
 
 
 def saved_events(path: Path, node: str | None = None) -> list[Event]:
@@ -22,7 +25,9 @@ def saved_events(path: Path, node: str | None = None) -> list[Event]:
     lines = (line for block in text_blocks(path) for line in block.splitlines(keepends=True))
     for number, line in enumerate(lines, start=1):
         try:
-            event = _event(json.loads(line)) if line.strip() else None
+            record = json.loads(line) if line.strip() else {"kind": ""}
+            kind = _KINDS.get(record["kind"])
+            event = kind.validate_python(record) if kind else None
         except (KeyError, TypeError, ValueError) as error:
             if number > 1 and not line.endswith("\n"):
                 break  # The run was killed in the middle of a line.
@@ -39,13 +44,3 @@ def saved_events(path: Path, node: str | None = None) -> list[Event]:
         problem = f"no node {node!r}{suggestion(node, by_node)}" if node else "several nodes"
         raise InputError(f"{path}: {problem}; give --node with one of {', '.join(by_node)[:200]}")
     return by_node[node]
-
-
-def _event(record: dict[str, object]) -> Event | None:
-    kind = _KINDS.get(str(record["kind"]))
-    if kind is None:
-        return None
-    known = record.keys() & {field.name for field in dataclasses.fields(kind)}
-    values = {name: record[name] for name in known}
-    fields = {k: tuple(v) if isinstance(v, list) else v for k, v in values.items()}
-    return kind(**fields)  # type: ignore[arg-type]

@@ -61,6 +61,8 @@ class LifetimeSettings(Table):
             raise ValueError("only a publisher is simulated; emulate a subscriber with `pqrig run`")
         if self.settings.keys.rotate_every_ns:
             raise ValueError("key rotation is not simulated; remove settings.keys.rotate_every")
+        if self.settings.channel.method != "none":
+            raise ValueError("a handshake is not simulated; emulate it with `pqrig run handshake`")
         if self.settings.workload.model_fields_set:
             raise ValueError("settings.workload has no effect here; set workload.rate and the like")
         return self

@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="KEY=VALUE",
         help="a battery setting of the measured node, as in battery.temperature=30C",
     )
-    add("--out", type=Path, metavar="DIR", help="write calibration.toml and the result there")
+    add("--out", type=Path, metavar="DIR", help="write calibration.toml and a report there")
     add("--json", action="store_true", help="print one JSON object")
     add = parser.add_argument_group("what the file does not say").add_argument
     add("--rate", help="the sampling rate of a file without times, as in 100Hz")
@@ -51,7 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from pqrig.calibration.instruments import read_trace
     from pqrig.calibration.runs import saved_events
-    from pqrig.cli.output import format_json, print_json
+    from pqrig.cli.output import print_json, save_result
     from pqrig.documents import parse_assignments, validate, with_overrides
     from pqrig.energy.hardware import load_hardware
     from pqrig.energy.settings import BatterySettings
@@ -76,7 +76,7 @@ def run(arguments: argparse.Namespace) -> int:
         write_atomically(
             arguments.out / "calibration.toml", result.part_file(hardware.loads.calibration)
         )
-        write_atomically(arguments.out / "result.json", format_json(document))
+        save_result(arguments.out, "calibrate", document, arguments.command_line)
     if arguments.json:
         print_json(document)
         return 0

@@ -1,0 +1,43 @@
+"""Fitted currents, and how closely they follow the trace."""
+
+from pqrig.report import charts
+from pqrig.report.blocks import Document, Figure, Page, Table
+from pqrig.report.figures import counted, rounded
+
+
+def build(document: Document) -> Page:
+    trace, plot, undetermined = document["trace"], document["plot"], document["undetermined"]
+    fitted, before = (
+        document[key]["charge_percent"] for key in ("held_back", "held_back_defaults")
+    )
+    series = {
+        name: (plot["time_s"], [1e3 * current_a for current_a in plot[f"{name}_a"]])
+        for name in ("measured", "fitted")
+    }
+    rows = [
+        [name, *(rounded(1e3 * a) for a in (s["current_a"], *s["interval_a"], s["default_a"]))]
+        for name, s in (document["states"] | document["sums"]).items()
+    ]
+    return Page(
+        subject=f"{trace['file']}, measured at the {document['measured_at']}",
+        answer=f"{counted(len(document['states']), 'current')} fitted, "
+        f"{len(undetermined)} not determined.",
+        figures=[
+            Figure(f"{fitted:+.2f}%", "error in charge on held-back data", "fitted"),
+            Figure(f"{before:+.2f}%", "the same before calibration", "modelled"),
+        ],
+        warnings=trace["notes"],
+        sections={
+            "The trace": [charts.lines("Current", series, charts.axis("s"), charts.axis("mA"))],
+            "Currents in mA": [Table(["state", "fitted", "95% from", "to", "model"], rows)],
+            "Not determined": [
+                Table(["state", "because it is"], list(undetermined.items()))
+                if undetermined
+                else None
+            ],
+        },
+        provenance={
+            "Trace": f"{trace['instrument']}, {trace['samples']:,} samples",
+            "Aligned by": document["aligned_by"],
+        },
+    )
