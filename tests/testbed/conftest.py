@@ -1,10 +1,8 @@
-import contextlib
 import shutil
 from pathlib import Path
 
 import pytest
 
-from pqrig.engines import open_engine
 from pqrig.processes import run_tool
 from pqrig.scenario import load_scenario
 from pqrig.testbed import run_scenario
@@ -22,19 +20,13 @@ def thermostat(tmp_path_factory):
     return folder / "thermostat.elf"
 
 
-@pytest.fixture(scope="session")
-def engine():
-    with contextlib.closing(open_engine("renode")) as engine:
-        yield engine
-
-
 @pytest.fixture
-def run(engine):
+def run(renode):
     """Run a scenario, and return its result and its events."""
 
     def run(source, overrides=None, **options):
         events = []
         scenario = load_scenario(source, overrides)
-        return run_scenario(scenario, observers=[events.append], engine=engine, **options), events
+        return run_scenario(scenario, observers=[events.append], engine=renode, **options), events
 
     return run

@@ -53,13 +53,13 @@ def test_the_same_seed_gives_the_same_bytes_and_another_seed_other_keys(run, tmp
     assert times_ns == sorted(times_ns)
 
 
-def test_a_node_does_the_same_alone_in_a_fleet_and_in_small_steps(run, engine, thermostat):
+def test_a_node_does_the_same_alone_in_a_fleet_and_in_small_steps(run, renode, thermostat):
     link = {"jitter": "2 ms"}
     alone, alone_events = run(scenario(sensor(), link=link))
     others = [sensor("m", "ecdsa-p256"), {"name": "t", "firmware": str(thermostat)}]
     fleet, fleet_events = run(scenario(sensor(), *others, link=link))
     stepped_events = []
-    with Testbed(load_scenario(scenario(sensor(), link=link)), engine) as bed:
+    with Testbed(load_scenario(scenario(sensor(), link=link)), renode) as bed:
         bed.observe(stepped_events.append)
         for time_ns in (*range(0, 5 * SECOND_NS, 7_777_777), 5 * SECOND_NS):
             bed.run(time_ns)
@@ -91,12 +91,18 @@ def test_latency_stages_add_up_and_follow_the_scenario(run):
 
 
 def test_throughput_is_bounded_by_the_uart(run):
-    one = {"selection.policy": ["ml-dsa-44"]}
-    result, _ = run("latency", {"nodes.0.vary.settings": one})
-    (path,) = result.paths
+    some = {
+        "selection.policy": ["unsigned"],
+        "workload.payload_bytes": [50, 1000],
+        "mqtt.qos": [0, 1],
+    }
+    result, _ = run("latency", {"nodes.0.vary.settings": some})
     assert result.passed
-    assert path.messages == 8
-    assert 0.7 < path.messages_per_s * path.packet_bytes * 10 / 115_200 < 1
+    assert [path.messages for path in result.paths] == [8] * 4
+    shares = [path.messages_per_s * path.packet_bytes * 10 / 115_200 for path in result.paths]
+    assert max(shares) < 1
+    assert min(shares[2:]) > 0.6, "long messages keep the wire busy"
+    assert shares[0] > shares[1], "waiting for PUBACK costs time"
 
 
 def test_outage_loses_nothing_and_accounts_for_every_message(run):
@@ -137,9 +143,9 @@ def test_each_way_to_lose_a_message_is_counted(run):
     assert [check.met for check in result.expectations] == [True, True, False, False]
 
 
-def test_a_crashed_node_is_reported_and_the_rest_go_on(engine, thermostat):
+def test_a_crashed_node_is_reported_and_the_rest_go_on(renode, thermostat):
     nodes = [{"name": "t", "firmware": str(thermostat)}, sensor(policy="hmac-sha256")]
-    with Testbed(load_scenario(scenario(*nodes)), engine) as bed:
+    with Testbed(load_scenario(scenario(*nodes)), renode) as bed:
         bed.nodes["t"].type_on_console(b"peek 30000000\r")
         bed.run(5 * SECOND_NS)
         result = bed.result()
@@ -216,10 +222,10 @@ def listen(port, heard):
 QUICK = {"timing": {"boot": "10 ms", "association": "10 ms", "dhcp": "10 ms"}}
 
 
-def test_an_outside_program_joins_a_live_broker(engine):
+def test_an_outside_program_joins_a_live_broker(renode):
     quick = load_scenario(scenario(sensor(policy="hmac-sha256", start="0.3 s", modem=QUICK)))
     heard = threading.Event()
-    with Testbed(quick, engine, BrokerAccess(live=True)) as bed:
+    with Testbed(quick, renode, BrokerAccess(live=True)) as bed:
         client = listen(bed.brokers.private("main").mosquitto.port, heard)
         assert bed.run(30 * SECOND_NS, heard.is_set)
         client.disconnect()

@@ -64,8 +64,8 @@ def _print_algorithms(result: RunResult) -> None:
             for row in result.algorithms
         ],
     )
-    if result.paths and not any(row.stages_ms for row in result.algorithms):
-        return
+    if all(row.latency_to != "host" for row in result.algorithms):
+        return  # The paths tell more.
     _print(
         "Latency in ms (means; network, broker and host times as the scenario assumes)",
         ("algorithm", *_STAGE_TITLES, "total"),

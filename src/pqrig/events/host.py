@@ -87,4 +87,5 @@ class Arrival(Event):
     message_bytes: int
     packet_bytes: int
     queued_ns: int
+    at_broker_ns: int
     stages_ns: dict[str, int]

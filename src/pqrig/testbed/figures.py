@@ -35,7 +35,8 @@ class AlgorithmFigures:
     payload_bytes: float
     message_bytes: float
     packet_bytes: float
-    #: To the subscribers on the host if there are any, and otherwise to nodes.
+    #: `host` if a subscriber there accepted any, and otherwise `nodes`.
+    latency_to: str
     latency_ms: Spread | None
     stages_ms: dict[str, float]
     energy_per_message_j: float | None
@@ -107,7 +108,13 @@ class _Path:
     def __init__(self, first: Arrival) -> None:
         self.first = first
         self.alone = _Latencies()
-        self.gaps_s = _Series()
+        #: Between messages of a backlog, at the broker and at the subscriber.
+        self.sending_gaps_s, self.gaps_s = _Series(), _Series()
+
+    def messages_per_s(self) -> float | None:
+        """The slower end sets it. A dozing modem bunches messages up, which looks faster."""
+        gap_s = max(self.sending_gaps_s.mean, self.gaps_s.mean)
+        return 1 / gap_s if gap_s else None
 
 
 class Figures:
@@ -121,7 +128,7 @@ class Figures:
         self._to_host: defaultdict[str, _Latencies] = defaultdict(_Latencies)
         self._to_nodes: defaultdict[str, _Latencies] = defaultdict(_Latencies)
         self._paths: dict[tuple[str, str, str, int, int], _Path] = {}
-        self._last_arrival_ns: dict[tuple[str, str], int] = {}
+        self._last_arrivals: dict[tuple[str, str], Arrival] = {}
 
     def observe(self, event: Event) -> None:
         if isinstance(event, MessageOutcome) and event.algorithm and event.packet_bytes:
@@ -150,6 +157,7 @@ class Figures:
                     payload_bytes=series["payload_bytes"].mean,
                     message_bytes=series["message_bytes"].mean,
                     packet_bytes=series["packet_bytes"].mean,
+                    latency_to="host" if name in self._to_host else "nodes",
                     latency_ms=latencies.total_ms.spread(),
                     stages_ms=latencies.stages_ms(),
                     energy_per_message_j=energies_j.get(name),
@@ -174,7 +182,7 @@ class Figures:
                 messages=path.alone.total_ms.count + path.gaps_s.count,
                 latency_ms=path.alone.total_ms.spread(),
                 stages_ms=path.alone.stages_ms(),
-                messages_per_s=1 / path.gaps_s.mean if path.gaps_s.mean else None,
+                messages_per_s=path.messages_per_s(),
             )
             for path in sorted(self._paths.values(), key=order)
         ]
@@ -186,15 +194,19 @@ class Figures:
             self._to_host[event.algorithm].add(event)
             return
         self._to_nodes[event.algorithm].add(event)
-        pair, arrived_ns = (event.publisher, event.node), event.queued_ns + latency_ns
+        pair = event.publisher, event.node
         key = (*pair, event.algorithm, event.qos, event.payload_bytes)
         path = self._paths.setdefault(key, _Path(event))
-        previous_ns = self._last_arrival_ns.get(pair, 0)
-        self._last_arrival_ns[pair] = arrived_ns
-        if event.queued_ns < previous_ns:
-            path.gaps_s.add((arrived_ns - previous_ns) / 1e9)
+        previous, self._last_arrivals[pair] = self._last_arrivals.get(pair), event
+        if previous and event.queued_ns < _accepted_ns(previous):
+            path.sending_gaps_s.add((event.at_broker_ns - previous.at_broker_ns) / 1e9)
+            path.gaps_s.add((_accepted_ns(event) - _accepted_ns(previous)) / 1e9)
         else:
             path.alone.add(event)
+
+
+def _accepted_ns(arrival: Arrival) -> int:
+    return arrival.queued_ns + sum(arrival.stages_ns.values())
 
 
 def _rank(algorithm: str) -> tuple[int, str]:

@@ -37,7 +37,7 @@ class Journey:
     uart_ns: int = 0
     uplink_ns: int = 0
     at_broker_ns: int = 0
-    digests: list[str] = field(default_factory=list)
+    digests: list[tuple[str | None, str | None]] = field(default_factory=list)
     downlinks: dict[str, Downlink] = field(default_factory=dict)
     #: When it left the outbox, and why if not because it was delivered.
     released_ns: int | None = None
@@ -86,5 +86,6 @@ class Journey:
             message_bytes=self.message_bytes or 0,
             packet_bytes=self.packet_bytes or 0,
             queued_ns=self.queued_ns,
+            at_broker_ns=self.at_broker_ns,
             stages_ns={"waiting": waiting_ns, **stages_ns},
         )

@@ -58,7 +58,8 @@ class Ledger:
         self._awaited_count = 0
         self._agenda = agenda
         self._by_device: dict[str | None, Account] = {}
-        self._by_digest: dict[str, Journey] = {}
+        #: By topic too, because two nodes' unsigned messages can be the same bytes.
+        self._by_digest: dict[tuple[str | None, str | None], Journey] = {}
         self._handlers: dict[type[Event], Callable[[Account, Any], None]] = {
             ConsoleLine: self._line,
             AtTraffic: self._at,
@@ -169,7 +170,7 @@ class Ledger:
     def _transmitted(self, account: Account, journey: Journey, event: MqttPacket) -> None:
         self._count_published(account, journey)
         journey.transmissions += 1
-        journey.digests.append(event.payload_sha256 or "")
+        journey.digests.append((event.topic, event.payload_sha256))
         self._by_digest[journey.digests[-1]] = journey
         if journey.transmissions == 1:
             first_ns, last_ns = event.first_sent_ns or 0, event.last_sent_ns or event.time_ns
@@ -181,7 +182,7 @@ class Ledger:
             self._decide(journey, event.time_ns, "unchecked", None)
 
     def _sent_down(self, event: MqttPacket) -> Downlink | None:
-        journey = self._by_digest.get(event.payload_sha256 or "")
+        journey = self._by_digest.get((event.topic, event.payload_sha256))
         if journey is None or event.direction != "from_broker":
             return None
         # The host subscriber has one connection to each broker, named `verifier@broker`.
@@ -190,7 +191,7 @@ class Ledger:
 
     def _verdict(self, event: HostVerdict) -> None:
         account = self._by_device.get(event.device)
-        journey = self._by_digest.get(event.payload_sha256)
+        journey = self._by_digest.get((event.topic, event.payload_sha256))
         if journey is None and account and event.reason is None and event.seq is not None:
             journey = account.by_seq.get(event.seq)  # A gateway may have repackaged it.
         if journey and journey.outcome is None:
