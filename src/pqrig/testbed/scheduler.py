@@ -12,7 +12,7 @@ from collections.abc import Callable
 from functools import partial
 
 from pqrig.agenda import Agenda
-from pqrig.engines.base import NEVER_NS, REACTION_NS, Engine
+from pqrig.engines.base import NEVER_NS, OVERSHOOT_NS, REACTION_NS, Engine
 from pqrig.testbed.node import Node
 
 #: The agenda's tag for actions that may reach any node.
@@ -110,7 +110,7 @@ class Scheduler:
             if due_ns >= horizon_ns or due_ns >= node.mcu_frontier_ns:
                 break
             node.advance_modem(due_ns)
-        reply_ns = min(due_ns, horizon_ns) + REACTION_NS
+        reply_ns = min(due_ns, horizon_ns) + REACTION_NS - OVERSHOOT_NS
         return min(reply_ns, limit_ns, node.mcu_frontier_ns + _MAX_STEP_NS)
 
     def _enqueue(self, index: int) -> None:

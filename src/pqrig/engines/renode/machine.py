@@ -8,7 +8,7 @@ from typing import Any
 from pqrig.board.devices import Device
 from pqrig.board.flash_file import read_protection_level
 from pqrig.board.settings import PIN_PATTERN
-from pqrig.engines.base import REACTION_NS, MachineSpec, Step
+from pqrig.engines.base import OVERSHOOT_NS, REACTION_NS, MachineSpec, Step
 from pqrig.engines.renode.calls import tracking_request
 from pqrig.engines.renode.channel import Channel
 from pqrig.engines.renode.fittings import Fittings
@@ -54,7 +54,7 @@ class RenodeMachine(Channel):
                 "seed": derive_seed(spec.seed, "board", spec.name),
                 "uarts": spec.uarts,
                 "quiet_uarts": spec.quiet_uarts,
-                "reaction_ns": REACTION_NS,
+                "reaction_ns": REACTION_NS - OVERSHOOT_NS,
             }
         )
         self._fittings = Fittings(self, spec)
