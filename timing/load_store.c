@@ -16,7 +16,10 @@ static int wait_states(const struct config *config, enum region region)
 static int arbitration_cycles(const struct passage *passage, enum region region, int address_cycle)
 {
     const struct pipeline *p = passage->pipeline;
-    bool still_joined = region == p->data_region && address_cycle == p->data_bus_free;
+    bool queued_behind_store =
+        address_cycle == p->store_done && address_cycle > p->execute_free + 1;
+    bool still_joined =
+        region == p->data_region && (address_cycle == p->data_bus_free || queued_behind_store);
 
     return region > REGION_SRAM1 && region != REGION_CORE && !still_joined &&
            passage->config->rule.bus_arbitration;
@@ -38,8 +41,8 @@ int load_store_earliest(const struct passage *passage, const struct instruction 
         config->rule.load_pipelining &&
         (outcome->region == p->data_region || !config->rule.pipelining_within_memory))
         earliest--;
-    if (p->predecessor == AFTER_STORE && !is_store(instruction) && config->rule.load_after_store)
-        earliest++;
+    if (!is_store(instruction) && config->rule.load_after_store)
+        earliest = later(earliest, p->store_done);
     if (instruction->address_reads & p->written && config->rule.address_stall)
         earliest = later(earliest, p->written_ready);
     return earliest;
@@ -88,6 +91,8 @@ int load_store_execute(struct passage *passage, const struct instruction *instru
     }
     p->data_bus_free = last_data;
     p->data_region = outcome->region;
+    if (is_store(instruction))
+        p->store_done = last_data + 1;
     p->execute_free = last_data + 1 - (buffered ? waits + (transfers == 1 ? arbitration : 0) : 0);
     p->written_ready = p->execute_free;
     p->predecessor = instruction->kind == KIND_LOAD ? AFTER_LOAD : AFTER_OTHER;
@@ -98,7 +103,6 @@ int load_store_execute(struct passage *passage, const struct instruction *instru
     if (buffered &&
         !(instruction->traits & TRAIT_REGISTER_OFFSET && config->rule.register_offset_store)) {
         p->execute_free--;
-        p->predecessor = AFTER_STORE;
     } else {
         p->predecessor = AFTER_SLOW_STORE;
     }

@@ -168,6 +168,7 @@ static void shift_times(struct pipeline *p, int cycles)
     SHIFT(p->prefetch_ready, LONG_AGO);
     SHIFT(p->entered, LONG_AGO);
     SHIFT(p->data_bus_free, LONG_AGO);
+    SHIFT(p->store_done, -1);
     SHIFT(p->written_ready, -1);
     SHIFT(p->fp_free, -1);
     if (SHIFT(p->fp_ready, -1) < 0)

@@ -39,7 +39,6 @@ enum predecessor {
     AFTER_OTHER,
     AFTER_NARROW_ALU,
     AFTER_LOAD,
-    AFTER_STORE,
     AFTER_SLOW_STORE,
     AFTER_BRANCH,
 };
@@ -60,6 +59,7 @@ struct pipeline {
     int16_t entered;
     int16_t execute_free;
     int16_t data_bus_free;
+    int16_t store_done; /* a load waits for the write buffer to drain */
     int16_t fp_free;
     int16_t fp_ready;
     int16_t written_ready;
@@ -67,7 +67,7 @@ struct pipeline {
     uint8_t predecessor;
     uint8_t data_region;
     uint8_t holds_decode;
-    uint8_t padding;
+    uint8_t padding[3];
 };
 
 /* Instructions that ran one after the other. */

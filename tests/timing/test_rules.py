@@ -87,6 +87,7 @@ CASES = {
     "CCM": Case("ldr r3, [r10]", 2),
     "SRAM2": Case("ldr r3, [r9]", 3, "bus_arbitration"),
     "SRAM2 twice": Case("ldr r3, [r9]; ldr r4, [r9]", 4, "bus_arbitration"),
+    "SRAM2 store, load": Case("str r3, [r9]; ldr r4, [r0]", 5, "load_after_store"),
     "APB read": Case("ldr r3, [r12]", 5, "apb_wait_states"),
     "APB write": Case("str r2, [r12]", 1, "write_buffer"),
     "aligned after a load": Case(f"ldr.w r3, [r0]; {WIDE}; {WIDE}; {WIDE}", 5),
