@@ -126,6 +126,12 @@ The Outbox Is Bounded And Reports What It Drops
     END
     Wait For Event    node_delivered    seq=3
 
+Readings That Come Too Fast Do Not Stop Delivery
+    [Documentation]    At 9,600 baud, logging a reading takes longer than the period.
+    Start Light Publisher    workload.period=10 ms    outbox.messages=2    board.console_baud=9600
+    Wait For Event    node_dropped    reason=full
+    Wait For Event    node_delivered    seq=1
+
 The Outbox Outlasts A Reset But Not A Power Cut
     [Documentation]    It is in backup SRAM.
     Start Light Publisher    workload.period=10 s

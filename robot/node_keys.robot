@@ -48,6 +48,24 @@ Subscribers Follow A Rotation
     Wait For Event    node_rejected    reason=retired-key
     Message Counts Should Be    lost=0
 
+A Rotation Delayed By An Outage Loses No Message
+    [Documentation]    The overlap and the window have both passed when the keys are announced.
+    Start Publisher
+    ...    keys.rotate_every=60 s
+    ...    keys.overlap=1 s
+    ...    accept.window=20 s
+    ...    outbox.max_age=19 s
+    ...    mqtt.max_backoff=1 s
+    ...    workload.start=90 s
+    ...    workload.period=500 ms
+    ...    workload.count=8
+    Run For    50 s
+    Restart Broker    downtime=40 s
+    Wait For Event    node_keys    key_id=2    state=activated    timeout=1 min
+    Wait For Event    node_finished
+    Run For    100 ms
+    Message Counts Should Be    verified=12    rejected=0
+
 A Power Cut During A Rotation Leaves A Key That Subscribers Know
     [Documentation]    In the first erase, among the keys, in the checksum and in the last erase.
     ...    tests/firmware/test_power_cuts.py does the same at every one of the 4,391 operations.

@@ -43,7 +43,7 @@ static void run(void *argument)
     bool is_restored = state_start(clock_survived);
     report_boot(cause, is_restored);
     if (!is_provisioned) {
-        report_problem("record", "missing cure=pqrig-provision");
+        report("problem part=record reason=missing cure=pqrig-provision");
         vTaskSuspend(NULL);
     }
     if (settings.read_protection && !read_protection_enable())

@@ -56,12 +56,27 @@ static bool decide(struct letter *letter, struct decision *decision)
     return own_keys.current.secret_keys[algorithm] || wait_for_want_of(letter, "key");
 }
 
+/* After a long outage, a subscriber retires each old key as soon as it learns the new one. So
+ * nothing else may be signed between announcements that are overdue. */
+static struct letter *overdue_announcement(void)
+{
+    if (!own_keys.next.is_present || calendar_now_s() < own_keys.next.active_from_s)
+        return NULL;
+    struct letter *letter = outbox_first(&state.outbox);
+    while (letter && letter->kind != LETTER_KEY)
+        letter = outbox_next(&state.outbox, letter);
+    return letter;
+}
+
 /* A letter that has to wait holds up no other, unless it is in flight. */
 static struct letter *choose(struct decision *decision)
 {
     struct letter *letter = letter_in_flight();
     if (letter)
         return decide(letter, decision) ? letter : NULL;
+    letter = overdue_announcement();
+    if (letter && decide(letter, decision))
+        return letter;
     letter = outbox_first(&state.outbox);
     while (letter && !decide(letter, decision))
         letter = outbox_next(&state.outbox, letter);

@@ -15,6 +15,7 @@
 #include "state.h"
 
 #define STACK_WORDS 384
+#define MAX_LAG_MS 100u
 /* No 12-bit ADC gives this. */
 #define NO_READING 0xFFFF
 
@@ -86,6 +87,9 @@ static void run(void *argument)
             post_batch();
         state_unlock();
         notify_network();
+        /* A workload that is faster than this loop must not shut the network task out. */
+        if (sampler_due_ms() < now_ms - MIN(now_ms, MAX_LAG_MS))
+            os_sleep_ms(MAX_LAG_MS);
     }
 }
 

@@ -100,6 +100,12 @@ def test_a_full_replay_record_admits_no_replay(judge):
     assert judge(LOW, OLD.sign(LOW, b"", "hmac-sha256", NOW_S + 1)) == "none"
 
 
+def test_a_host_subscriber_that_starts_again_refuses_what_it_may_have_seen():
+    host = Verifier(OLD.verifying_keys(), started_s=NOW_S)
+    messages = (OLD.sign(LOW, b"", "ml-dsa-44", NOW_S + ahead_s).encode() for ahead_s in (2, 3))
+    assert [host.verify(LOW, data, NOW_S + 3).reason for data in messages] == ["forgotten", None]
+
+
 def announcement(signer, algorithm="ml-dsa-87", key_id=2):
     key = NEW.verifying_key("ml-dsa-44").material
     payload = KeyAnnouncement(0, "ml-dsa-44", key_id, NOW_S + 100, key).encode()

@@ -95,6 +95,7 @@ def test_a_device_runs_from_its_hex_and_its_own_keys_are_imported(provision, tmp
         (["a", "--set", "power.mcu_sleep=standby"], "deep-sleep"),
         (["a", "--set", "role=subscriber"], "provision the publishers first"),
         (["a", "--set", "role=subscriber", "--trust", "b"], "provision that device first"),
+        (["a", "--set", "outbox.max_age=2 h"], "accept.window"),
         (["a", "--trust", "b"], "for subscribers"),
         (["a", "--settings", "absent.toml"], "absent.toml"),
         (["a", "--key-id", "70000"], "out of range"),

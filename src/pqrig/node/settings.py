@@ -200,6 +200,11 @@ class NodeSettings(Table):
                 f"an aggregate would be {batch_bytes} bytes, over {MAX_PAYLOAD_BYTES}; "
                 "lower economy.aggregate_count or workload.payload_bytes"
             )
+        if self.role != "subscriber" and self.outbox.max_age_ns > self.accept.window_ns:
+            raise ValueError(
+                "subscribers would refuse messages that waited; lower outbox.max_age, or raise "
+                "accept.window here and on them"
+            )
         if 0 < (self.clock.epoch_s or 0) < _EARLIEST_EPOCH_S:
             raise ValueError("clock.epoch_s is before 2002; give a Unix time in seconds")
         if not self.clock.sntp and self.clock.epoch_s == 0:

@@ -57,7 +57,9 @@ class Verifier:
         selection: SelectionSettings | None = None,
         *,
         replay_capacity: int = 100_000,
+        started_s: float | None = None,
     ) -> None:
+        """Give `started_s`, a Unix time, to refuse what an earlier process may have accepted."""
         self.keys = KeyDirectory(keys)
         self._accept = accept or AcceptSettings()
         self._selection = selection or SelectionSettings()
@@ -66,7 +68,7 @@ class Verifier:
         self._replay_capacity = replay_capacity
         self._seen: set[bytes] = set()
         self._oldest_first: list[tuple[int, bytes]] = []
-        self._forgotten_until_s = -1
+        self._forgotten_until_s = -1 if started_s is None else int(started_s) + self._skew_s
 
     def verify(self, topic: str, data: bytes, now_s: float) -> Verdict:
         """Judge the payload of a PUBLISH that arrived at a Unix time."""
