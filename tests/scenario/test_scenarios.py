@@ -148,5 +148,8 @@ def test_a_feed_is_read_as_a_spreadsheet_saves_it(plan):
         "sensor"
     ].feeds
     assert samples == [(0, pytest.approx(1.2005)), (250_000_000, pytest.approx(0.9))]
+    for first, second in (("2026-03-01 12:00:00", "2026-03-01 12:00:30"), (1772366400, 1772366430)):
+        ((_, samples),) = plan(feed, volts=f"time,value\n{first},1\n{second},2\n")["sensor"].feeds
+        assert samples == [(0, 1), (30 * 10**9, 2)]
     with pytest.raises(InputError, match=r"volts\.csv:3: .*backwards"):
         plan(feed, volts="time,value\n2,1\n1,1\n")

@@ -58,15 +58,12 @@ def plan_scenario(scenario: Scenario) -> dict[str, NodePlan]:
     for index, group in enumerate(scenario.nodes):
         size = group.count * math.prod(map(len, group.vary.values()))
         sizes[group.name] = sizes.get(group.one_per, 1) if group.one_per else size
-        if sum(sizes.values()) > MAX_NODES:
-            raise scenario.error(
-                ("nodes", index, "count"),
-                f"that makes {sum(sizes.values()):,} nodes; the limit is {MAX_NODES:,}",
-            )
+        _check_size(scenario, index, sum(sizes.values()))
     plans: dict[str, NodePlan] = {}
     readings_each = MAX_SCHEDULED_READINGS // max(1, sum(sizes.values()))
     for index, group in enumerate(scenario.nodes):
         plans |= plan_group(scenario, group, plans, ("nodes", index), readings_each)
+        _check_size(scenario, index, len(plans))  # `one_per` may be a pattern.
     check_references(scenario, plans)
     return plans
 
@@ -94,6 +91,12 @@ def plan_group(
             devices |= {plan.keys.device} if plan.keys else set()
             plans[plan.name] = plan
     return plans
+
+
+def _check_size(scenario: Scenario, index: int, count: int) -> None:
+    if count > MAX_NODES:
+        problem = f"that makes {count:,} nodes; the limit is {MAX_NODES:,}"
+        raise scenario.error(("nodes", index, "count"), problem)
 
 
 def _variants(group: NodeGroup, plans: Mapping[str, NodePlan]) -> Iterator[tuple[str, NodeGroup]]:

@@ -12,13 +12,13 @@ from pqrig.energy.quantities import AMPERES, VOLTS
 from pqrig.errors import InputError
 from pqrig.scenario.fields import Span, parsed
 from pqrig.scenario.limits import MAX_FEED_ROWS
-from pqrig.tables import open_table
 from pqrig.units import Units, parse_quantity
 
 #: A level on a pin, or a quantity in volts, amperes or degrees Celsius.
 Value = bool | float
 
 _PIN = re.compile(r"P[A-I](1[0-5]|[0-9])")
+_YEAR_S = 366 * 86_400
 _LEVELS = {"high": True, "low": False, "true": True, "false": False, "1": True, "0": False}
 _ADC_PINS = (
     *(f"PA{number}" for number in range(8)),
@@ -111,14 +111,20 @@ class Feed(Table):
 
 
 def _read_samples(path: Path, sensor: str, heading: str | None) -> list[tuple[int, Value]]:
+    from pqrig.tables import open_table  # NumPy would delay every refusal of a scenario.
+
     table = open_table(path, expected=("time", heading or "value"))
     time_column = table.require("time", "timestamp", "t", "seconds")
     names = [heading] if heading else ["value", sensor, "voltage", "current", "level"]
     column = table.require(*names)
     samples: list[tuple[int, Value]] = []
-    for row, time_s in zip(table.rows(), table.times_s(time_column), strict=True):
+    times_s = table.times_s(time_column)
+    is_dated = any(":" in text for text in table.sample(time_column))
+    # A logger's dates and clock times count from its first row.
+    origin_s = times_s[0] if times_s and (is_dated or times_s[0] > _YEAR_S) else 0.0
+    for row, time_s in zip(table.rows(), times_s, strict=True):
         text = table.text(row, column).strip().lower()
-        time_ns = round(time_s * 1e9)
+        time_ns = round((time_s - origin_s) * 1e6) * 1000
         if time_ns < (samples[-1][0] if samples else 0):
             raise table.error(row, time_column, "time goes backwards; sort the rows from 0 on")
         if len(samples) == MAX_FEED_ROWS:

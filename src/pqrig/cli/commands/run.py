@@ -45,11 +45,9 @@ def run(arguments: argparse.Namespace) -> int:
 
     from pqrig.cli.output import print_json
     from pqrig.documents import parse_assignments
-    from pqrig.image import load_image
     from pqrig.network.routes import parse_address
     from pqrig.progress import announce
     from pqrig.scenario.loading import load_scenario, scenario_schema
-    from pqrig.scenario.plan import device_id, plan_scenario
 
     if arguments.schema:
         print(json.dumps(scenario_schema(), indent=2))
@@ -57,12 +55,17 @@ def run(arguments: argparse.Namespace) -> int:
     flags = {key: getattr(arguments, key) for key in ("seed", "engine", "duration")}
     overrides = parse_assignments(arguments.set) | {k: v for k, v in flags.items() if v is not None}
     if arguments.firmware:
+        from pqrig.image import load_image
+
         load_image(Path(arguments.firmware))
         overrides["reference_firmware"] = str(Path(arguments.firmware).absolute())
     address = parse_address(arguments.broker) if arguments.broker else None
     scenario = load_scenario(arguments.scenario, overrides)
     if not scenario.nodes:
         raise scenario.error(("nodes",), "missing; add a [[nodes]] table")
+
+    from pqrig.scenario.plan import device_id, plan_scenario
+
     if arguments.check:
         nodes = list(plan_scenario(scenario))
         announce(f"the scenario is valid; nodes: {len(nodes)}")
