@@ -86,6 +86,8 @@ def _calls(arguments: argparse.Namespace) -> dict[str, list[str]]:
         return {arguments.function: arguments.argument}
     if arguments.argument or arguments.includes or arguments.macros:
         raise InputError("give the FILE that holds the function")
+    if arguments.level not in (None, "2", "3", "s"):
+        raise InputError("pqrig's own code is built with -O3, -O2 or -Os; choose one of those")
     routines = own_routines()
     if arguments.function and arguments.function not in routines:
         raise InputError(
