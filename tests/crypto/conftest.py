@@ -9,12 +9,6 @@ from pqrig.node.components import crypto
 
 
 @pytest.fixture(scope="session")
-def renode():
-    with contextlib.closing(open_engine("renode")) as engine:
-        yield engine
-
-
-@pytest.fixture(scope="session")
 def qemu():
     with contextlib.closing(open_engine("qemu")) as engine:
         yield engine
