@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pqrig.report.blocks import Chart, Tone
+from pqrig.report.figures import rounded
 
 #: Okabe and Ito's colours, which people with colour blindness can tell apart, and four more.
 COLOURS = (
@@ -54,7 +55,8 @@ def bars(
             "name": name,
             "y": list(labels),
             "x": list(values),
-            **({} if stacked else {"texttemplate": "%{x:,.3~r}", "textposition": "auto"}),
+            "hoverinfo": "x+y+name",
+            **({} if stacked else {"text": [value and rounded(value) for value in values]}),
         }
         for name, values in series.items()
     ]
@@ -83,7 +85,7 @@ def shares(title: str, amounts: Mapping[str, float], unit: str) -> Chart | None:
         parts["the rest"] = rest
     chart = bars(title, list(parts), {unit: list(parts.values())}, unit)
     percentages = [f"{part / total:.1%}" for part in parts.values()]
-    trace = {**chart.traces[0], "text": percentages, "texttemplate": "%{text}"}
+    trace = {**chart.traces[0], "text": percentages}
     return dataclasses.replace(chart, traces=[trace])
 
 

@@ -2,6 +2,8 @@
 
 const NARROW_PX = 560;
 const NARROW_LABEL_CHARACTERS = 16;
+const NARROW_LINE_PX = 14;
+const NARROW_FRAME_PX = 140;
 const MULTIPLIERS = { G: 1e9, M: 1e6, k: 1e3, m: 1e-3, "µ": 1e-6, n: 1e-9 };
 const picker = document.querySelector("#drilldown select");
 
@@ -31,17 +33,20 @@ function theme() {
   };
 }
 
-function wrapLabels(axis) {
+function wrapLabels(chart, axis) {
   const line = new RegExp(`\\S.{0,${NARROW_LABEL_CHARACTERS}}(?=\\s|$)|\\S+`, "g");
   axis.tickmode = "array";
   axis.tickvals = axis.categoryarray;
   axis.ticktext = axis.categoryarray.map((label) => (label.match(line) || []).join("<br>"));
   axis.tickfont = { size: 10 };
+  const lines = Math.max(...axis.ticktext.map((text) => text.split("<br>").length));
+  const needed = NARROW_FRAME_PX + axis.ticktext.length * lines * NARROW_LINE_PX;
+  chart.style.height = `${Math.max(chart.clientHeight, needed)}px`;
 }
 
 async function draw(chart) {
   const { data, layout } = JSON.parse(chart.nextElementSibling.textContent);
-  if (chart.clientWidth < NARROW_PX && layout.yaxis?.categoryarray) wrapLabels(layout.yaxis);
+  if (chart.clientWidth < NARROW_PX && layout.yaxis?.categoryarray) wrapLabels(chart, layout.yaxis);
   // On a touch screen a drag must scroll the page; the buttons still zoom.
   if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false;
   const buttons = [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "resetScale2d", "toImage"]];

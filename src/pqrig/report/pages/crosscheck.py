@@ -13,6 +13,12 @@ _TONES: dict[str, Tone] = {
     "inconclusive": "unsure",
     "not emulated": "plain",
 }
+_CONDITIONS = {
+    "board": "Board",
+    "clock_hz": "Its clock, Hz",
+    "compiler": "Its compiler",
+    "seed": "Its seed",
+}
 
 
 def build(document: Document) -> Page:
@@ -28,11 +34,11 @@ def build(document: Document) -> Page:
         if "suite" in row
     }
     stated = {
-        f"The board's {name.replace('_', ' ')}": "; ".join(
+        title: "; ".join(
             dict.fromkeys(str(r["conditions"][name]) for r in rows if name in r["conditions"])
         )
         or "not stated"
-        for name in ("board", "clock_hz", "compiler", "seed")
+        for name, title in _CONDITIONS.items()
     }
     return Page(
         subject=document["source"],
@@ -67,7 +73,7 @@ def build(document: Document) -> Page:
 def _figures(document: Document) -> list[Figure]:
     if not document["compared"]:
         return []
-    source = "emulated against the board's"
+    source = "emulated against real"
     return [
         Figure(f"{document['mean_error_percent']:.2f}%", "mean error", source),
         Figure(f"{document['worst_error_percent']:.2f}%", "worst error", source),

@@ -1,6 +1,7 @@
 """How long a battery lasts, where its energy goes, and what would help."""
 
 import dataclasses
+import json
 from collections.abc import Sequence
 
 import numpy as np
@@ -99,7 +100,7 @@ def _curve(document: Document) -> Chart:
 
 def _mix(band: Document) -> str:
     shares = band["level_shares"].items()
-    return ", ".join(f"{name.replace('ml-dsa-', 'DSA-')} {share:.0%}" for name, share in shares)
+    return ", ".join(f"{name} {share:.0%}" for name, share in shares).replace(" ml-dsa", " ")
 
 
 def _levels(bands: Sequence[Document]) -> Chart | None:
@@ -122,7 +123,7 @@ def _changes(document: Document) -> list[Block]:
             rounded(change["lifetime_days"]),
             None if change["gain_percent"] is None else f"{change['gain_percent']:+,.1f}%",
             change["price"],
-            ", ".join(f"{key} = {value}" for key, value in change["settings"].items()),
+            ", ".join(f"{key} = {json.dumps(value)}" for key, value in change["settings"].items()),
         )
         for change in changes
     ]

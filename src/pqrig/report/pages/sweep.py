@@ -48,7 +48,10 @@ def build(document: Document) -> Page:
             "Every point" if len(rows) <= _MOST_ROWS else "The first points of results.csv": [
                 Table(
                     columns,
-                    [[_cell(row.get(name)) for name in columns] for row in rows[:_MOST_ROWS]],
+                    [
+                        [_cell(row.get(name), is_setting=name in keys) for name in columns]
+                        for row in rows[:_MOST_ROWS]
+                    ],
                 )
             ],
         },
@@ -126,5 +129,5 @@ def _chart(rows: Sequence[Document], keys: Sequence[str], name: str) -> Chart:
     return Chart(title, traces, layout, 380, "Whiskers span the seeds." if has_seeds else "")
 
 
-def _cell(value: object) -> object:
-    return rounded(value) if isinstance(value, float) else value
+def _cell(value: object, *, is_setting: bool) -> object:
+    return rounded(value) if isinstance(value, float) and not is_setting else value
