@@ -1,10 +1,14 @@
+import os
 import signal
+import subprocess
+import sys
 
 import pytest
 
 from pqrig.cli.commands import setup
 from pqrig.cli.main import main
 from pqrig.errors import ExpectationError, InputError, RigError
+from pqrig.resources import resource
 
 
 @pytest.mark.parametrize(
@@ -44,3 +48,17 @@ def test_help_lists_the_commands(capsys):
         main(["--help"])
     assert raised.value.code == 0
     assert "Say what is installed" in capsys.readouterr().out
+
+
+def test_a_reader_that_leaves_early_is_no_error_message():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "pqrig", "bench", "--list"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, cwd=resource("src"))
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_an_error_spells_out_control_characters(capsys):
+    assert main(["crosscheck", "\x1b[2Jboard.log"]) == 2
+    assert "\\x1b[2Jboard.log" in capsys.readouterr().err

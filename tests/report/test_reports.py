@@ -30,6 +30,7 @@ TITLES = {
     "crosscheck": {"Cycles", "Error of each row"},
     "lifetime": {"Charge over time", "Levels used, by charge", "By cause"},
     "sweep": {"Battery life", "Energy a day"},
+    "claims": {"How far apart"},
 }
 
 
@@ -51,6 +52,7 @@ def out(tmp_path_factory):
         (1, "crosscheck", folder / "board.csv", "--emulated", folder / "emulated.csv"),
         (0, "lifetime", *paper, "--brief", "--resource-score=battery"),
         (0, "sweep", "lifetime", *paper, "--vary", "policy=adaptive,ml-dsa-87", "--workers=1"),
+        (0, "claims", "X-power"),
     ):
         assert main([*map(str, command), "--out", str(folder / command[0])]) == status
     return folder

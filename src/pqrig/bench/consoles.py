@@ -99,6 +99,7 @@ def run_consoles(
                 image=run.image,
                 seed=run.seed,
                 uarts=(run.port,),
+                quiet_uarts=(run.port,),
                 watched_functions=run.watched_functions,
             )
             running[spec.name] = (run, engine.add_machine(spec))

@@ -2,7 +2,9 @@
 
 import argparse
 import importlib
+import os
 import pkgutil
+import select
 import shlex
 import signal
 import sys
@@ -11,14 +13,27 @@ from types import FrameType
 
 from pqrig.cli import commands
 from pqrig.errors import PqrigError, RigError
+from pqrig.resources import package_version
+from pqrig.text import printable
 
 INTERRUPTED_STATUS = 130
+BROKEN_PIPE_STATUS = 141
+_STDOUT = 1
+
+
+class _Version(argparse.Action):
+    """Looks the version up only when asked, because that is slow."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:  # type: ignore[override]
+        print(f"pqrig {package_version()}")
+        parser.exit()
 
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="pqrig", description="A testbed for post-quantum MQTT devices."
     )
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
     subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
     for found in pkgutil.iter_modules(commands.__path__):
         module = importlib.import_module(f"{commands.__name__}.{found.name}")
@@ -36,16 +51,25 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         arguments = build_parser().parse_args(argv)
         arguments.command_line = shlex.join(["pqrig", *(sys.argv[1:] if argv is None else argv)])
-        return int(arguments.command(arguments))
-    except PqrigError as error:
-        print(f"pqrig: {error}", file=sys.stderr)
-        return error.exit_status
-    except OSError as error:
-        print(f"pqrig: {error}", file=sys.stderr)
-        return RigError.exit_status
+        status = int(arguments.command(arguments))
+        sys.stdout.flush()
+        return status
+    except (PqrigError, OSError) as error:
+        if isinstance(error, BrokenPipeError) and _reader_has_left():
+            # As after `| head`. What is still buffered must not fail again when Python exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), _STDOUT)
+            return BROKEN_PIPE_STATUS
+        print("pqrig:", printable(str(error), keep="\n\t"), file=sys.stderr)
+        return getattr(error, "exit_status", RigError.exit_status)
     except KeyboardInterrupt:
         print("pqrig: interrupted", file=sys.stderr)
         return INTERRUPTED_STATUS
+
+
+def _reader_has_left() -> bool:
+    output = select.poll()
+    output.register(_STDOUT, select.POLLERR)
+    return bool(output.poll(0))
 
 
 def _interrupt(_signal_number: int, _frame: FrameType | None) -> None:
