@@ -48,6 +48,9 @@ static bool verify(const uint8_t *signature, const struct signed_data *data, con
     return signature && data && key;
 }
 
-const struct scheme scheme_sleeping = {"test", 1, 1, 1, sleep_long, sign, verify};
-const struct scheme scheme_overflowing = {"test", 1, 1, 1, overflow, sign, verify};
-const struct scheme scheme_refusing = {"test", 1, 1, 1, refuse, sign, verify};
+#define SCHEME(generate)                                                                           \
+    {.public_key_bytes = 1, .keypair = generate, .sign = sign, .verify = verify}
+
+const struct scheme scheme_sleeping = SCHEME(sleep_long);
+const struct scheme scheme_overflowing = SCHEME(overflow);
+const struct scheme scheme_refusing = SCHEME(refuse);

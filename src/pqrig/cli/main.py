@@ -24,7 +24,7 @@ _STDOUT = 1
 class _Version(argparse.Action):
     """Looks the version up only when asked, because that is slow."""
 
-    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:  # type: ignore[override]
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
         print(f"pqrig {package_version()}")
         parser.exit()
 
