@@ -15,6 +15,7 @@
 #define CCM_START ((uint8_t *)0x10000000)
 #define CCM_END (CCM_START + 64 * 1024)
 #define HARNESS_STACK_BYTES 512
+#define STACK_GUARD_BYTES 1024
 #define PAINT 0xA5C3E187u
 
 static uint8_t *next_buffer;
@@ -133,7 +134,8 @@ void bench_sample(const char *operation, int payload_bytes, bool (*run)(void), c
     volatile uint32_t *deepest = floor;
     while (*deepest == PAINT && (uintptr_t)deepest < result.stack_pointer)
         deepest++;
-    if (deepest == floor)
+    /* A frame that overflows may have holes, so the last word alone would not show it. */
+    if ((uintptr_t)deepest - (uintptr_t)floor < STACK_GUARD_BYTES)
         bench_fail("the stack does not fit in RAM");
 
     print_text("sample ");

@@ -27,8 +27,10 @@ KEYPAIR(sleep_long)
 
 KEYPAIR(overflow)
 {
-    volatile uint8_t frame[140000];
-    frame[0] = 1;
+    /* Nearly all of SRAM1, with holes: it reaches the buffers and nothing faults. */
+    volatile uint8_t frame[112 * 1024 - 200];
+    for (unsigned i = 0; i < sizeof frame; i += 500)
+        frame[i] = 1;
     return (*public_key = frame[0]) != 0;
 }
 

@@ -105,7 +105,8 @@ def test_a_call_longer_than_dwt_can_count_and_its_stack_are_measured(renode):
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("overflowing", "faulted.*fits"), ("refusing", "that call failed")]
+    ("name", "message"),
+    [("overflowing", "the stack does not fit"), ("refusing", "that call failed")],
 )
 def test_a_scheme_that_fails_gives_no_figures(renode, name, message):
     with pytest.raises(ExpectationError, match=message):
