@@ -26,4 +26,7 @@ size_t os_largest_free_bytes(void);
  * Returns false if there is no room for it. */
 bool os_run_in_workspace(size_t stack_bytes, void (*work)(void *), void *argument);
 
+/* It wraps, and stays at 0 without a cycle counter. */
+uint32_t os_cycles(void);
+
 void os_random(uint8_t *output, size_t length);

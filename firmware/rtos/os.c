@@ -35,6 +35,11 @@ void rtos_start_heap(void)
     vPortDefineHeapRegions((HeapRegion_t[]){{(uint8_t *)bss_end, bytes}, {NULL, 0}});
 }
 
+uint32_t os_cycles(void)
+{
+    return cycle_count();
+}
+
 void *os_allocate(size_t bytes)
 {
     return pvPortMalloc(bytes);

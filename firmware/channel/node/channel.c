@@ -1,6 +1,5 @@
 #include "channel.h"
 
-#include "board.h"
 #include "credentials.h"
 #include "os.h"
 #include "report.h"
@@ -180,12 +179,12 @@ static void step(struct attempt *attempt)
 {
     size_t stack_bytes = stack_for_step(&attempt->handshake);
     attempt->deepest_stack_bytes = MAX(attempt->deepest_stack_bytes, stack_bytes);
-    uint32_t start = cycle_count();
+    uint32_t start = os_cycles();
     if (!os_run_in_workspace(stack_bytes, run_step, attempt))
         fail("memory");
     else if (attempt->refusal)
         refuse(attempt->refusal);
-    attempt->cycles += cycle_count() - start;
+    attempt->cycles += os_cycles() - start;
 }
 
 static void take_renewal(const uint8_t *frame)

@@ -30,7 +30,7 @@ def channel_core() -> list[Component]:
 
 def channel_component(sources: Sequence[Path], *flags: str) -> Component:
     """Return sources that use the channel's headers."""
-    folders = ("board", "channel", "channel/node", "core", "crypto", "mqtt", "schemes")
+    folders = ("channel", "channel/node", "core", "crypto", "mqtt", "schemes")
     includes = [*map(firmware_path, folders), crate_source("mbedtls-sys-auto") / "vendor/include"]
     return Component(sources=sources, includes=includes, flags=[_MBEDTLS_CONFIG, *flags])
 

@@ -12,11 +12,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+from channel_seeds import channel_seeds, channel_settings
+
+from pqrig.channel.components import channel_component, channel_core
 from pqrig.documents import validate
 from pqrig.mqtt import Publish
 from pqrig.node.algorithms import PROTECTIONS
 from pqrig.node.compiler import Component, Target, link
-from pqrig.node.components import crypto
+from pqrig.node.components import crypto, sources_in
 from pqrig.node.firmware import hardware_free, node_includes
 from pqrig.node.keys import DeviceKeys
 from pqrig.node.message import KeyAnnouncement
@@ -37,6 +40,7 @@ def subscriber_flash():
     table = {
         "role": "subscriber",
         "mqtt": {"qos": 2},
+        "channel": channel_settings("b"),
         "accept": {"allow": {"device/+/telemetry/#": PROTECTIONS}},
     }
     settings = validate(NodeSettings, table, "fuzz")
@@ -74,22 +78,31 @@ SEEDS = {
     "message": message_seeds,
     "at": lambda: [modem_script()],
     "mqtt": lambda: [b"".join(broker_replies())],
+    "channel": lambda: channel_seeds("b"),
 }
 
 
 def build(source):
     flags = ("-O1", "-g", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all")
-    # XKCP's Keccak would otherwise read its input unaligned, on purpose.
-    target = Target(require(CLANG)[0], (*flags, "-DNO_MISALIGNED_ACCESSES"), is_board=False)
+    target = Target(require(CLANG)[0], flags, is_board=False)
     harness = Component(
         sources=[source, HOST / "platform.c", HOST / "conversation.c"],
         includes=[*node_includes(), HOST],
     )
+    guided, libraries = [*hardware_free(), harness], crypto(target)
+    if source.stem == "channel":
+        *schemes, core = channel_core()
+        transport = channel_component(sources_in("channel/node"), "-DCHANNEL_STACK_NEEDS={1,1}")
+        guided[-1] = replace(
+            transport, sources=harness.sources, includes=[*core.includes, *harness.includes]
+        )
+        guided, libraries = [*guided, core, transport], [*libraries, *schemes]
     # Coverage inside a hash guides nothing, and would take most of the time.
+    # XKCP's Keccak reads its input unaligned on purpose.
     unguided = [
-        replace(part, flags=[*part.flags, "-fno-sanitize=fuzzer"]) for part in crypto(target)
+        replace(part, flags=[*part.flags, "-fno-sanitize=fuzzer,alignment"]) for part in libraries
     ]
-    return link(source.stem, target, [*hardware_free(), *unguided, harness])
+    return link(source.stem, target, [*guided, *unguided])
 
 
 def fuzz(program, folder, seconds):

@@ -81,6 +81,11 @@ void os_wait_until(uint64_t deadline_ms)
         host_now_ms = MAX(host_now_ms, deadline_ms);
 }
 
+uint32_t os_cycles(void)
+{
+    return 0;
+}
+
 void *os_allocate(size_t bytes)
 {
     return bytes <= host_free_bytes ? malloc(bytes) : NULL;
