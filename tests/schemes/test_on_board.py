@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 from kyber_py import ml_kem
 
-from pqrig.bench import BenchSettings, run_bench, select_targets
+from pqrig.bench import BenchSettings, BenchTarget, run_bench, select_targets
 from pqrig.engines import open_engine
 from pqrig.engines.base import MachineSpec
+from pqrig.errors import ExpectationError
 from pqrig.image import load_image
 from pqrig.node.compiler import Component, board_target, link
 from pqrig.node.components import board, firmware_path, hashes
@@ -169,3 +170,17 @@ def test_slow_schemes_run_only_when_named():
     named = {target.scheme for target in select_targets(["falcon", "sphincs+"])}
     assert by_default >= KEMS.keys()
     assert len(named) == 6 and by_default.isdisjoint(named)
+
+
+def test_bench_reports_by_how_much_a_scheme_overflows_the_chip(engine):
+    source = Component(
+        sources=[Path(__file__).with_name("oversized.c")], includes=[firmware_path("crypto")]
+    )
+    target = BenchTarget(
+        scheme="oversized",
+        implementation="test",
+        symbol="scheme_oversized",
+        components=lambda *_: [source],
+    )
+    with pytest.raises(ExpectationError, match=r"it is 38,[0-9]{3} bytes short"):
+        run_bench([target], BenchSettings(iterations=1), engine)

@@ -11,15 +11,17 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
 from pqrig.bench.log import HEADER
-from pqrig.bench.settings import MAX_PAYLOADS, BenchSettings
+from pqrig.bench.settings import MAX_PAYLOADS, SRAM_BYTES, BenchSettings
 from pqrig.bench.targets import BenchTarget
 from pqrig.files import write_atomically
 from pqrig.image import Image, load_image
 from pqrig.node.compiler import Component, board_target, compile_objects, link
 from pqrig.node.components import firmware_path
+from pqrig.node.probe import probe_scheme
 
 #: `struct bench_settings` in firmware/bench/bench.h.
 _SETTINGS = struct.Struct(f"<256sQIIII{MAX_PAYLOADS}I")
+_SRAM1_BYTES = 112 * 1024
 _PLACEHOLDER = b"pqrig-bench settings go here"
 _BOARD_SOURCES = ("startup.c", "clock.c", "pins.c", "plain_console.c")
 
@@ -39,10 +41,9 @@ class BenchImage:
 
 def build_image(target: BenchTarget, settings: BenchSettings) -> BenchImage:
     compiler = board_target(settings.optimisation)
-    subject = compile_objects(compiler, target.components(compiler, settings.optimisation))
-    objects = [*subject, *target.libraries]
+    objects = _subject(target, settings)
     # SRAM2 is slower, and pqm4 keeps out of it too unless a scheme needs the room.
-    memory = [] if target.keys_in_ccm else ["-Wl,--defsym=ram_bytes=112K"]
+    memory = [] if target.keys_in_ccm else [f"-Wl,--defsym=ram_bytes={_SRAM1_BYTES}"]
     path = link("bench.elf", board_target(), [_harness(target)], objects=objects, flags=memory)
     alone = link("alone.elf", compiler, [], objects=objects, flags=[f"-Wl,-e{target.symbol}"])
 
@@ -56,6 +57,16 @@ def build_image(target: BenchTarget, settings: BenchSettings) -> BenchImage:
     return BenchImage(target, image, elf, code_id, *_section_sizes(alone))
 
 
+def shortfall_bytes(built: BenchImage, settings: BenchSettings, buffer_bytes: int) -> int:
+    """Return how much SRAM a signature scheme lacks, by running it on a machine with plenty."""
+    target = built.target
+    name = target.symbol.removeprefix("scheme_")
+    stacks = probe_scheme(board_target(), name, _subject(target, settings)).stack_bytes.values()
+    needed_bytes = built.data_bytes + built.bss_bytes + max(stacks, default=0)
+    room_bytes = SRAM_BYTES if target.keys_in_ccm else _SRAM1_BYTES - buffer_bytes
+    return max(0, needed_bytes - room_bytes)
+
+
 def write_image(target: BenchTarget, settings: BenchSettings, path: Path) -> None:
     """Write the image as an ELF, or as flash contents if `path` ends in `.bin`."""
     built = build_image(target, settings)
@@ -66,6 +77,12 @@ def compiler_version(description: str | None) -> str | None:
     """Return `12.2` from `GCC: (15:12.2.rel1-1) 12.2.1 20221205`, `gcc 12.2.1` or `12.2.Rel1`."""
     found = re.search(r"\d+\.\d+", re.sub(r"\(.*?\)", "", description or ""))
     return found[0] if found else None
+
+
+def _subject(target: BenchTarget, settings: BenchSettings) -> list[Path]:
+    compiler = board_target(settings.optimisation)
+    parts = target.components(compiler, settings.optimisation)
+    return [*compile_objects(compiler, parts), *target.libraries]
 
 
 def _harness(target: BenchTarget) -> Component:

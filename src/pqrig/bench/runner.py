@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from pqrig.bench.consoles import ConsoleRun, engine_for, run_consoles
-from pqrig.bench.images import BenchImage, build_image
+from pqrig.bench.images import BenchImage, build_image, shortfall_bytes
 from pqrig.bench.log import BenchLog, parse_logs
 from pqrig.bench.result import BenchResult, ImageRun
 from pqrig.bench.settings import BenchSettings
@@ -38,7 +38,7 @@ def run_bench(
 
     def on_end(run: ConsoleRun, machine: Machine) -> None:
         index = next(index for index, each in enumerate(runs) if each is run)
-        finished[index] = _collect(images[index], run, machine)
+        finished[index] = _collect(images[index], settings, run, machine)
         if len(runs) > 1:
             announce(f"measured {targets[index].name} ({len(finished)} of {len(runs)})")
 
@@ -72,10 +72,19 @@ def _functions_like(pattern: str | None, image: Image) -> list[str]:
     return sorted(name for name in names if pattern and re.search(pattern, name))
 
 
-def _collect(built: BenchImage, run: ConsoleRun, machine: Machine) -> ImageRun:
+def _collect(
+    built: BenchImage, settings: BenchSettings, run: ConsoleRun, machine: Machine
+) -> ImageRun:
     name = built.target.name
     logs = parse_logs(run.console, name)
     if run.failure or not logs or logs[0].error:
+        if logs and built.target.driver == "signature":
+            buffer_bytes = sum(length for _, length in logs[0].buffers.values())
+            if lacking_bytes := shortfall_bytes(built, settings, buffer_bytes):
+                raise ExpectationError(
+                    f"{name} does not fit in SRAM: it is {lacking_bytes:,} bytes short; "
+                    "use a build with a smaller stack"
+                )
         last_lines = "\n".join(run.console.strip().split("\n")[-2:])
         raise ExpectationError(
             f"{name} {run.failure or 'failed'}; check that it fits in SRAM. "
