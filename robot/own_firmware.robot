@@ -56,8 +56,21 @@ Cycles Are Held Against A Baseline
     [Documentation]    A change either way fails.
     ${call} =    Wait For Function    read_celsius
     Function Cycles Should Be Near    read_celsius    ${call.cycles}    percent=0
+    Function Latency Should Be Below    read_celsius    10 us
     Run Keyword And Expect Error    read_celsius took *
     ...    Function Cycles Should Be Near    read_celsius    ${call.cycles * 2}
+
+A Command Is Obeyed In Time
+    [Documentation]    It is retained, so a later subscriber gets it too.
+    Wait For Line On Uart    online
+    Publish    home/target    25    retain=true
+    ${asked} =    Get Virtual Time
+    ${obeyed} =    Wait For Line On Uart    target 25
+    Time Between Should Be Below    ${asked}    ${obeyed}    200 ms
+    Run Keyword And Expect Error    * ms passed, *    Time Between Should Be Below    ${asked}    ${obeyed}    10 ms
+    Subscribe    home/#
+    ${kept} =    Wait For Delivered Message    home/target    25
+    Should Be True    ${kept.retain}
 
 A Crash Can Be Awaited And Reset
     [Documentation]    Nothing is mapped at that address.

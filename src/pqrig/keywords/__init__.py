@@ -5,8 +5,8 @@ from pqrig.keywords.energy import EnergyKeywords
 from pqrig.keywords.faults import FaultKeywords
 from pqrig.keywords.hardware import HardwareKeywords
 from pqrig.keywords.lifecycle import LifecycleKeywords
-from pqrig.keywords.messages import MessageKeywords
 from pqrig.keywords.serial import SerialKeywords
+from pqrig.keywords.signed import SignedMessageKeywords
 
 __all__ = ["Pqrig"]
 
@@ -15,7 +15,7 @@ class Pqrig(
     LifecycleKeywords,
     SerialKeywords,
     ChannelKeywords,
-    MessageKeywords,
+    SignedMessageKeywords,
     FaultKeywords,
     HardwareKeywords,
     EnergyKeywords,

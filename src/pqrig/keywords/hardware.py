@@ -10,7 +10,7 @@ from pqrig.errors import InputError
 from pqrig.events.board import PinChange
 from pqrig.events.function import FunctionSpan
 from pqrig.image import Symbol
-from pqrig.keywords.base import Session, as_result
+from pqrig.keywords.base import Session, as_result, to_ns
 from pqrig.scenario.limits import NeedsRenodeError
 from pqrig.scenario.sensors import Feed, parse_pin, parse_sensor, parse_sensor_value
 
@@ -93,7 +93,7 @@ class HardwareKeywords(Session):
         """Waits for a function in ``board.watch_functions`` to return.
 
         Returns that call's ``cycles``, ``instructions`` and ``stack_bytes``. Cycles include
-        callees and interrupts.
+        callees, but not sleep or what interrupted it.
         """
         owner = self._watcher(name, node)
         event = self._wait(
@@ -119,6 +119,17 @@ class HardwareKeywords(Session):
             )
         return mean
 
+    def function_latency_should_be_below(
+        self, name: str, limit: timedelta, node: str | None = None
+    ) -> float:
+        """Checks the time from each call so far to its return. Returns the longest, in seconds."""
+        longest_ns = max(span.time_ns - span.start_ns for span in self._spans(name, node))
+        if longest_ns >= to_ns(limit):
+            raise AssertionError(
+                f"{name} took {longest_ns / 1e6:g} ms, not below {to_ns(limit) / 1e6:g} ms."
+            )
+        return longest_ns / 1e9
+
     def peak_stack_should_be_below(self, name: str, limit: int, node: str | None = None) -> int:
         """Checks the bytes of stack that each call so far used. Returns the most."""
         return self._peak(name, node, "stack_bytes", limit)
@@ -131,12 +142,15 @@ class HardwareKeywords(Session):
             )
         return peak
 
-    def _measured(self, name: str, node: str | None, figure: str) -> list[int]:
+    def _spans(self, name: str, node: str | None) -> list[FunctionSpan]:
         owner = self._watcher(name, node)
         spans = [s for s in self._history(FunctionSpan) if (s.node, s.name) == (owner, name)]
         if not spans:
             raise AssertionError(f"{name} has not returned yet; use Wait For Function first.")
-        figures = [getattr(span, figure) for span in spans]
+        return spans
+
+    def _measured(self, name: str, node: str | None, figure: str) -> list[int]:
+        figures = [getattr(span, figure) for span in self._spans(name, node)]
         if None in figures:
             raise NeedsRenodeError(f"count of {figure.replace('_', ' ')}")
         return figures

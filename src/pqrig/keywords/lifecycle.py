@@ -98,6 +98,21 @@ class LifecycleKeywords(Session):
         """Returns the seconds since the testbed started."""
         return self._bed.now_ns / 1e9
 
+    def time_between_should_be_below(self, first: Any, second: Any, limit: timedelta) -> float:
+        """Checks the time between two results of waits, or of `Get Virtual Time`. Returns it.
+
+        | ${asked} = | Get Virtual Time |
+        | Publish | home/target | 25 |
+        | ${obeyed} = | Wait For Pin | PD12 | high |
+        | Time Between Should Be Below | ${asked} | ${obeyed} | 200 ms |
+        """
+        start_s, end_s = (float(getattr(moment, "time_s", moment)) for moment in (first, second))
+        if not 0 <= end_s - start_s < limit.total_seconds():
+            raise AssertionError(
+                f"{(end_s - start_s) * 1e3:g} ms passed, not from 0 to {to_ns(limit) / 1e6:g} ms."
+            )
+        return end_s - start_s
+
     def set_default_uart_timeout(self, timeout: timedelta) -> None:
         """Sets the timeout of every wait that gives none. At first it is 8 s."""
         self._default_timeout = timeout

@@ -15,6 +15,7 @@ from pqrig.modem import Modem
 from pqrig.network.dialler import Dialler
 from pqrig.network.link import Link, LinkSettings
 from pqrig.network.outside import POLL_INTERVAL_NS
+from pqrig.progress import announce
 from pqrig.scenario import Scenario
 from pqrig.scenario.group import NodeGroup
 from pqrig.scenario.model import VERIFIER
@@ -34,6 +35,8 @@ from pqrig.testbed.wiring import machine_spec
 
 #: How long after `stop` holds a run may end.
 WATCHING_LEAD_NS = 2_000_000
+#: From here on, starting them takes several seconds.
+_MANY_NODES = 25
 
 
 class Testbed:
@@ -169,6 +172,8 @@ class Testbed:
         for plan in plans:
             for extension in self.scenario.extensions:
                 extension.prepare(plan, self.scenario)
+        if len(plans) >= _MANY_NODES:
+            announce(f"starting {len(plans)} nodes")
         for plan in plans:
             self._add_node(plan)
         for extension in self.scenario.extensions if scenario_starts else ():
