@@ -45,6 +45,11 @@ namespace Antmicro.Renode.Peripherals.Pqrig
 
         private ulong Perform(uint address, ulong value, uint sizeBytes, bool isWrite, AccessOrigin origin)
         {
+            if(origin is AccessOrigin.Unaligned or AccessOrigin.DivisionByZero)
+            {
+                cpu.Interrupts.RaiseFault(origin == AccessOrigin.Unaligned ? Fault.Unaligned : Fault.DivisionByZero);
+                return 0;
+            }
             if(origin == AccessOrigin.Fetch)
             {
                 cpu.Interrupts.RaiseFault(Fault.InstructionAccessViolation);

@@ -51,6 +51,8 @@ namespace Antmicro.Renode.Peripherals.Pqrig
 
         public void MarkReadRepeatable() => timing_mark_read_repeatable(attachment);
 
+        public void SetTraps(uint configuration) => timing_set_traps(attachment, configuration);
+
         public BusRead[] RecentReads() => new Span<BusRead>(timing_recent_reads(attachment), RecentReadCount).ToArray();
 
         public bool TryConfigure(string setting, uint value) => timing_configure(counters, setting, value) != 0;
@@ -79,6 +81,8 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             Instruction,
             RestOfInstruction,
             Fetch,
+            Unaligned,
+            DivisionByZero,
         }
 
         public enum FloatingPointStacking
@@ -96,6 +100,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
         [DllImport(Library)] private static extern Counters* timing_model_of(IntPtr attachment);
         [DllImport(Library)] private static extern void timing_begin_run(IntPtr attachment);
         [DllImport(Library)] private static extern void timing_mark_read_repeatable(IntPtr attachment);
+        [DllImport(Library)] private static extern void timing_set_traps(IntPtr attachment, uint configuration);
         [DllImport(Library)] private static extern BusRead* timing_recent_reads(IntPtr attachment);
         [DllImport(Library)] private static extern void timing_settle(Counters* model);
         [DllImport(Library)] private static extern void timing_abandon_block(Counters* model);

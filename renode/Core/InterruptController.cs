@@ -18,6 +18,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             core.Attach<Query>("FuncInt32__PendingMaskedIRQ", () => wouldPreempt ? 1 : 0);
             core.Attach<Notice>("ActionInt32__CompleteIRQ", Complete);
             core.Attach<Notice>("ActionInt32__SetPendingIRQ", RaiseSynchronous);
+            core.Attach<Query>("FuncUInt32__DoSemihosting", RefuseSemihosting);
             core.Attach<MaskNotice>("ActionInt32UInt32__OnBASEPRIWrite", (value, _) => { basePriority = value & PriorityMask; Update(); });
             Reset();
         }
@@ -111,6 +112,8 @@ namespace Antmicro.Renode.Peripherals.Pqrig
 
         public bool SendEventOnPending { get; set; }
 
+        public bool SleepOnExit { get; set; }
+
         public uint HardFaultStatus { get; set; }
 
         public uint BusFaultAddress { get; set; }
@@ -164,6 +167,9 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             cpu.Timing.ReturnFromException(extendedFrame: (core.Pc & BasicFrame) == 0);
             Active &= ~Bit(number);
             Pending |= lines & Bit(number);
+            // A return is an event for WFE, and only one to thread mode may sleep.
+            cpu.SetEventFlag(true);
+            cpu.SetSleepOnExceptionExit(SleepOnExit && Active == 0);
             Update();
         }
 
@@ -191,6 +197,14 @@ namespace Antmicro.Renode.Peripherals.Pqrig
                 // The translator records the cause only after this call.
                 cpu.Defer(ReportFault);
             }
+        }
+
+        // With no debugger, BKPT 0xAB is a breakpoint like any other. The result goes to r0.
+        private int RefuseSemihosting()
+        {
+            core.Pc -= 2;
+            RaiseSynchronous(DebugMonitor);
+            return (int)cpu.GetRegister(0).RawValue;
         }
 
         private void ReportFault()
@@ -262,5 +276,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
         PreciseBusError = 1 << 9 | 1 << 15,
         UnstackingBusError = 1 << 11,
         StackingBusError = 1 << 12,
+        Unaligned = 1 << 24,
+        DivisionByZero = 1 << 25,
     }
 }

@@ -25,6 +25,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             cpu.StockNvic.Reset();
             WriteSystemControl(0);
             configuration = StackAlign;
+            cpu.Timing.SetTraps(configuration);
             auxiliaryControl = debugMonitorControl = 0;
         }
 
@@ -166,6 +167,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
                 break;
             case Registers.Configuration:
                 configuration = value & 0x31B;
+                cpu.Timing.SetTraps(configuration);
                 break;
             case Registers.HandlerControl:
                 interrupts.Enabled &= ~(Bit(MemManage) | Bit(BusFault) | Bit(UsageFault));
@@ -222,7 +224,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
         private void WriteSystemControl(uint value)
         {
             systemControl = value & 0x16;
-            cpu.SetSleepOnExceptionExit((value & 2) != 0);
+            interrupts.SleepOnExit = (value & 2) != 0;
             cpu.SleepIsDeep = (value & 4) != 0;
             interrupts.SendEventOnPending = (value & 0x10) != 0;
         }

@@ -69,17 +69,14 @@ namespace Antmicro.Renode.Peripherals.Pqrig
 
         public override void Reset()
         {
-            Timing.Reset();
             base.Reset();
-            asleep = false;
-            stalledUntilNs = 0;
-            booted = false;
+            ResetCore();
         }
 
         public void ResetSystem()
         {
             // The core goes first, so that peripherals see it clean when they raise their lines.
-            Reset();
+            ResetCore();
             foreach(var peripheral in machine.GetPeripheralsOfType<IPeripheral>().Distinct())
             {
                 // Devices on a serial bus are outside the chip.
@@ -137,6 +134,9 @@ namespace Antmicro.Renode.Peripherals.Pqrig
 
         public Reporter Report { get; }
 
+        // For Renode's monitor.
+        public ulong Cycles => Time.Cycles;
+
         public ulong Seed { get; set; }
 
         // Nothing executes while this is set: Stop, Standby, power off.
@@ -183,6 +183,8 @@ namespace Antmicro.Renode.Peripherals.Pqrig
         private TimedCortexM(IMachine machine, NVIC stockNvic) : base("cortex-m4f", machine, stockNvic)
         {
             StockNvic = stockNvic;
+            // Left until its first use, this would pause the machine from inside a bus access.
+            machine.GetSystemBus(stockNvic);
             PerformanceInMips = 1000;
             Translator = new Translator(this);
             bus = new CoreBus(this);
@@ -191,6 +193,16 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             Report = new Reporter(Time);
             Interrupts = new InterruptController(this);
             longRun = Time.CreateAlarm(() => Defer(() => LongRunMarked?.Invoke()));
+        }
+
+        // Without Renode's own reset, which pauses the CPU and so would hang on its thread.
+        private void ResetCore()
+        {
+            Timing.Reset();
+            Translator.Reset();
+            asleep = false;
+            stalledUntilNs = 0;
+            booted = false;
         }
 
         private ExecutionResult Run(ulong deadlineNs)
@@ -226,6 +238,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             Boot();
             runStartNs = Time.CoreNs;
             var wasAsleep = asleep;
+            var startInstructions = Timing.Instructions;
             if(asleep)
             {
                 asleep = false;
@@ -242,6 +255,11 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             earlierActiveNs = ActiveNs;
             runStartNs = null;
             RunEnded?.Invoke();
+            if(result == ExecutionResult.WaitingForInterrupt && !Translator.IsInWfi && Timing.Instructions != startInstructions)
+            {
+                // The translator leaves at every WFE, and looks at the event register when it comes back.
+                return ExecutionResult.Ok;
+            }
             if(result == ExecutionResult.WaitingForInterrupt)
             {
                 Interrupts.ClearWakeEvent();

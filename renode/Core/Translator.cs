@@ -17,6 +17,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             Handle = NativeLibrary.Load((string)PrivateField(typeof(TranslationCPU), "libraryFile").GetValue(cpu));
             setIrq = (delegate* unmanaged<int, int, void>)Export("tlib_set_irq");
             interruptBlock = (delegate* unmanaged<int, void>)Export("tlib_request_translation_block_interrupt");
+            isWfi = (delegate* unmanaged<int>)Export("tlib_is_wfi");
             var registerPointer = (delegate* unmanaged<int, uint*>)Export("get_reg_pointer_32");
             registers = registerPointer(0);
             control = registerPointer(18);
@@ -47,11 +48,18 @@ namespace Antmicro.Renode.Peripherals.Pqrig
         // Leaves the block once the present bus callback returns, as if its instruction had not run.
         public void UndoInstruction() => interruptBlock(1);
 
+        // Call between runs. Renode's ClearTranslationCache cannot be called on the CPU's thread.
+        public void ForgetBlocks() => ((delegate* unmanaged<void>)Export("tlib_invalidate_translation_cache"))();
+
+        public void Reset() => ((delegate* unmanaged<void>)Export("tlib_reset"))();
+
         public IntPtr Handle { get; }
 
         public ref uint Pc => ref registers[15];
 
         public ref uint Primask => ref *primask;
+
+        public bool IsInWfi => isWfi() != 0;
 
         public bool Faultmask => *faultmask != 0;
 
@@ -62,13 +70,14 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             return new ConstructionException($"pqrig needs Renode 1.16.1: this Renode has no {name}");
         }
 
-        private IntPtr Export(string name)
+        public IntPtr Export(string name)
         {
             return NativeLibrary.TryGetExport(Handle, name, out var address) ? address : throw Unsupported(name);
         }
 
         private readonly delegate* unmanaged<int, int, void> setIrq;
         private readonly delegate* unmanaged<int, void> interruptBlock;
+        private readonly delegate* unmanaged<int> isWfi;
         private readonly uint* registers;
         private readonly uint* control;
         private readonly uint* primask;

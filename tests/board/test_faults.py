@@ -1,5 +1,6 @@
 import dataclasses
 import re
+import struct
 from pathlib import Path
 
 import pytest
@@ -71,6 +72,10 @@ def test_a_fault_in_the_fault_handler_is_a_lock_up(start):
         ("breakpoint", 0, "BKPT", "breakpoint"),
         ("masked_svc", 0, "SVC while", "masked_svc"),
         ("overflow", 0, "the stack has overflowed", "recurse"),
+        ("semihosting", 0, "BKPT", "semihosting"),
+        ("divide", 1 << 4, "DIVBYZERO", "divide"),
+        ("unaligned", 0, "UNALIGNED", "unaligned"),
+        ("unaligned", 1 << 3, "UNALIGNED", "unaligned"),
         ("mpu", 5, "the MPU forbids the access to 0x2001001c", "mpu"),
     ],
 )
@@ -86,11 +91,18 @@ def test_the_mpu_guards_only_its_regions(start):
     assert not faults(start("faults.mpu", 0))
 
 
+def test_the_optional_traps_are_off_at_first(start):
+    assert start("faults.divide").finish()["quotient"] == 0
+    assert start("faults.unaligned").wait_for("single")
+    assert not start("faults.unaligned", 1 << 3).run_for(MILLISECOND_NS).values("single")
+
+
 def test_the_memory_map_is_exact(start):
     inside = [0x000F_FFFC, 0x080F_FFFC, 0x1000_FFFC, 0x2001_FFFC, 0x223F_FFFC]
     outside = [address + 4 for address in inside] + [0x4000_8000, 0x4002_5000]
-    faulted = [address for address in inside + outside if faults(start("faults.read", address))]
-    assert faulted == outside
+    board = start("faults.read_each", 0x2001_0000)
+    board.machine.write_memory(0x2001_0000, struct.pack("<13I", *inside, *outside, 0))
+    assert board.finish().values("bus_error") == outside
 
 
 def test_a_store_through_a_null_pointer_is_reported(start):
@@ -107,8 +119,8 @@ def test_sram_can_appear_at_address_0(start):
     ("address", "polled"),
     [
         (0x4002_3800, "is polling RCC_CR (reads 0x00000083)"),
-        (0x4000_4800, "is polling USART3_SR (reads 0x000000c0; its clock is off)"),
-        (0x4000_6404, "is polling CAN1_MSR (reads 0x00000000; not modelled)"),
+        (0x4000_4800, "is polling USART3_SR (reads 0x00000000; its clock is off)"),
+        (0x4001_2C34, "is polling SDIO_STA (reads 0x00000000; not modelled)"),
         (0x2001_0000, "is running"),
     ],
 )

@@ -67,7 +67,7 @@ def test_what_survives_a_reset_and_a_power_cut(start):
     ("argument", "cause", "flags", "timeout_s"),
     [
         (0, "software", SOFTWARE, None),
-        (1, "independent_watchdog", INDEPENDENT_WATCHDOG, 100 * 32 / 32_000),
+        (1, "independent_watchdog", INDEPENDENT_WATCHDOG, 10 * 32 / 32_000),
         (2, "window_watchdog", WINDOW_WATCHDOG, 64 * 4096 / 16e6),
     ],
 )
@@ -84,3 +84,14 @@ def test_the_backup_domain_starts_protected(start):
     board = start("power.protected_backup").finish()
     assert board["register"] == 0
     assert "set DBP" in board.warnings
+
+
+def test_an_event_ends_stop_mode(start):
+    board = start("power.stop_until_event").run_for(SECOND_NS)
+    assert board.machine.whereabouts().state == "stop"
+    board.machine.set_pin("PA0", True)
+    assert board.finish().spans_s() == [pytest.approx(1, abs=0.001)]
+
+
+def test_sleep_on_exit_waits_for_the_outermost_handler(start):
+    assert start("power.sleep_on_exit").finish()["order"] == 0x123123

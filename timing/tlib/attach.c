@@ -5,6 +5,7 @@
 
 #include "calls/calls.h"
 #include "tlib/translator.h"
+#include "tlib/traps.h"
 
 enum {
     REPEATABLE_READS = 4
@@ -13,6 +14,7 @@ enum {
 struct attachment {
     struct timing_model model; /* first, so that one pointer serves for both */
     struct translator tlib;
+    struct traps traps;
     bus_access *access;
     struct bus_read recent_reads[RECENT_READS];
     unsigned read_count;
@@ -167,6 +169,8 @@ struct attachment *timing_attach(void *library, bus_access *access, const char *
         return NULL;
     }
     self->access = access;
+    self->traps = (struct traps){.tlib = &self->tlib, .access = access, .model = &self->model};
+    traps_install(&self->traps);
     model_init(&self->model, self->tlib.register_pointer(0));
     return self;
 }
@@ -187,12 +191,18 @@ struct timing_model *timing_model_of(struct attachment *self)
 void timing_begin_run(struct attachment *self)
 {
     running = self;
+    running_traps = &self->traps;
     self->repeatable_count = 0;
 }
 
 void timing_mark_read_repeatable(struct attachment *self)
 {
     self->read_is_repeatable = true;
+}
+
+void timing_set_traps(struct attachment *self, uint32_t configuration)
+{
+    self->traps.configuration = configuration;
 }
 
 const struct bus_read *timing_recent_reads(const struct attachment *self)

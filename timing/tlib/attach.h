@@ -11,6 +11,9 @@ enum access_origin {
     ORIGIN_INSTRUCTION,
     ORIGIN_REST_OF_INSTRUCTION,
     ORIGIN_FETCH,
+    /* No access, but a usage fault. */
+    ORIGIN_UNALIGNED,
+    ORIGIN_DIVISION_BY_ZERO,
 };
 
 /* Called for every access outside plain memory, once its instruction has been counted. */
@@ -31,6 +34,9 @@ TIMING_API void timing_begin_run(struct attachment *attachment);
  * access. A loop that polls it then runs without leaving native code.
  */
 TIMING_API void timing_mark_read_repeatable(struct attachment *attachment);
+
+/* Takes SCB_CCR. */
+TIMING_API void timing_set_traps(struct attachment *attachment, uint32_t configuration);
 
 struct bus_read {
     uint64_t cycles;

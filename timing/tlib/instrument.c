@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "tlib/translator.h"
+#include "tlib/traps.h"
 
 struct operation {
     uint32_t code;
@@ -112,6 +113,16 @@ static bool mend_move_from_sp(const struct rewrite *r, const struct instruction 
     return true;
 }
 
+/* Before some wide loads and stores, tlib points the PC at their second halfword. */
+static bool misplaces_pc(const struct rewrite *r, const struct instruction *instruction,
+                         unsigned start, const struct operation *operation)
+{
+    return instruction->size_bytes == 4 && accesses_memory(instruction) &&
+           operation->code == r->tlib->code.movi_i32 &&
+           operation->arguments[0] == r->operations[start - 1].arguments[0] &&
+           operation->arguments[1] == instruction->address + 2;
+}
+
 static void rewrite_instruction(const struct rewrite *r, const struct instruction *instruction,
                                 struct probe_slots slots, unsigned from, unsigned to)
 {
@@ -133,8 +144,14 @@ static void rewrite_instruction(const struct rewrite *r, const struct instructio
             emit_probe(r, slots.value, call_parameter(&operation, 0));
             emit_probe(r, slots.value + 1, call_parameter(&operation, 1));
         }
+        if (calls(r, at, tlib->signed_divide))
+            EMIT(r, movi_i64, call_parameter(&operation, 2), (uintptr_t)trapping_signed_divide);
+        if (calls(r, at, tlib->unsigned_divide))
+            EMIT(r, movi_i64, call_parameter(&operation, 2), (uintptr_t)trapping_unsigned_divide);
         if (calls(r, at, tlib->raise_exception) && mend_move_from_sp(r, instruction, from))
             continue;
+        if (misplaces_pc(r, instruction, from, &operation))
+            operation.arguments = r->operations[from - 1].arguments;
         if (may_raise || !calls(r, at, tlib->exit_check))
             emit(r, operation);
         if (at == from && slots.executed != NO_PROBE)

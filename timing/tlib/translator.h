@@ -7,11 +7,25 @@
 
 #include "model.h"
 
+/* What translated code calls when it cannot access memory directly. */
+struct slow_paths {
+    void *load_8;
+    uint16_t (*load_16)(uint32_t address, int mode);
+    uint32_t (*load_32)(uint32_t address, int mode);
+    uint64_t (*load_64)(uint32_t address, int mode);
+    void *store_8;
+    void (*store_16)(uint32_t address, uint16_t value, int mode);
+    void (*store_32)(uint32_t address, uint32_t value, int mode);
+    void (*store_64)(uint32_t address, uint64_t value, int mode);
+};
+
 /* Intermediate code is two parallel arrays: operations, and all their arguments. */
 struct code_generator {
     void *context;
     uint8_t *operations;
     uint64_t *arguments;
+    void *unused[3];
+    struct slow_paths slow_paths;
 };
 
 struct operation_definition {

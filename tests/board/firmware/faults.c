@@ -67,6 +67,26 @@ CASE(own_handler)
     sink++;
 }
 
+__attribute__((used)) static void note_and_skip(uint32_t *frame)
+{
+    say("bus_error", REG(0xE000ED38));
+    frame[6] += 2;
+}
+
+__attribute__((naked)) static void on_bus_fault(void)
+{
+    __asm__("mov r0, sp\n b note_and_skip");
+}
+
+/* The argument points to a list of addresses. */
+CASE(read_each)
+{
+    on_interrupt(-11, on_bus_fault);
+    SCB_SHCSR = BIT(17);
+    for (const uint32_t *address = (void *)argument; *address; address++)
+        __asm__ volatile("ldr.n r0, [%0]" ::"l"(*address) : "r0");
+}
+
 CASE(jump)
 {
     ((void (*)(void))argument)();
@@ -134,6 +154,7 @@ CASE(divide)
 
 CASE(unaligned)
 {
+    REG(0xE000ED14) |= argument;
     __asm__ volatile("ldr r0, [%0]" ::"r"(0x20010002) : "r0");
     say("single", 1);
     __asm__ volatile("ldrd r0, r1, [%0]" ::"r"(0x20010002) : "r0", "r1");

@@ -27,13 +27,20 @@ static void open_backup_domain(void)
     PWR_CR |= BIT(8);
 }
 
+static void lse_ready(void)
+{
+    REG(0x4002380C) = BIT(17);
+}
+
 /* 23:59:00 on Wednesday 28 February 2024. */
 static void start_rtc(void)
 {
     open_backup_domain();
     RCC_BDCR = 1;
+    REG(0x4002380C) = BIT(9); /* LSERDYIE */
+    on_interrupt(5, lse_ready);
     while (!(RCC_BDCR & 2))
-        wait_cycles(16000);
+        sleep();
     RCC_BDCR |= BIT(15) | BIT(8);
     RTC_WPR = 0xCA;
     RTC_WPR = 0x53;
@@ -151,9 +158,9 @@ CASE(reset_itself)
         IWDG_KR = 0xCCCC;
         IWDG_KR = 0x5555;
         REG(0x40003004) = 3;
-        REG(0x40003008) = 99;
+        REG(0x40003008) = 9;
         for (int i = 0; i < 3; i++) {
-            wait_cycles(800000);
+            wait_cycles(80000);
             IWDG_KR = 0xAAAA;
         }
         SCB_SCR = DEEP;
@@ -163,6 +170,48 @@ CASE(reset_itself)
     say("armed", 0);
     for (;;)
         sleep();
+}
+
+static volatile uint32_t order;
+
+static void urgent(void)
+{
+    order = order << 4 | 2;
+}
+
+static void tick(void)
+{
+    order = order << 4 | 1;
+    REG(0xE000E200) = 1;
+    __asm__ volatile("dsb\n isb");
+    order = order << 4 | 3;
+    if (order > 0xFFF) {
+        SYST_CSR = 0;
+        SCB_SCR = 0;
+    }
+}
+
+CASE(sleep_on_exit)
+{
+    on_interrupt(SYSTICK, tick);
+    on_interrupt(0, urgent);
+    REG(0xE000ED20) = 0xF0000000;
+    SCB_SCR = BIT(1);
+    SYST_RVR = 16000;
+    SYST_CSR = 7;
+    sleep();
+    say("order", order);
+}
+
+/* The first WFE only clears the event register, as in ST's drivers. */
+CASE(stop_until_event)
+{
+    set_pin_mode('A', 0, INPUT, 0);
+    EXTI_EMR = EXTI_RTSR = 1;
+    say("start", 0);
+    SCB_SCR = DEEP;
+    __asm__ volatile("sev\n wfe\n wfe");
+    say("end", 0);
 }
 
 CASE(protected_backup)
