@@ -1,7 +1,6 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
-using System.Runtime.InteropServices;
 using System.Text.Json.Nodes;
 using Antmicro.Renode.Peripherals.CPU;
 
@@ -73,7 +72,7 @@ public sealed partial class Inspector
 
     private unsafe void Resume(bool step, JsonArray wantedBreakpoints, JsonArray wantedWatchpoints)
     {
-        delegate* unmanaged<ulong, void> Export(string name) => (delegate* unmanaged<ulong, void>)NativeLibrary.GetExport(cpu.Translator.Handle, name);
+        delegate* unmanaged<ulong, void> Export(string name) => (delegate* unmanaged<ulong, void>)cpu.Translator.Export(name);
         HashSet<uint> wanted = [.. wantedBreakpoints.Select(address => (uint)address!)];
         foreach (var address in breakpoints.Except(wanted))
         {
@@ -85,7 +84,7 @@ public sealed partial class Inspector
         }
         if (!wanted.SetEquals(breakpoints))
         {
-            cpu.ClearTranslationCache();
+            cpu.Translator.ForgetBlocks();
         }
         breakpoints = wanted;
 

@@ -91,9 +91,9 @@ public sealed partial class Inspector : ILinkTarget
         {
             ["address"] = address,
             ["name"] = register?.Name ?? CoreRegisters.GetValueOrDefault(address),
-            ["value"] = register?.Peek(),
+            ["value"] = peripheral is ChipPeripheral { IsGated: true } ? 0 : register?.Peek(),
             ["remark"] = peripheral is Unmodelled || (peripheral is ChipPeripheral && register is null) ? "not modelled"
-                : peripheral is ChipPeripheral { Gate: { } gate } && !chip.Rcc.IsRunning(gate) ? "its clock is off" : null,
+                : peripheral is ChipPeripheral { IsGated: true } ? "its clock is off" : null,
         };
     }
 

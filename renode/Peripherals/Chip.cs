@@ -30,7 +30,7 @@ public sealed partial class Chip : IPeripheral, ILinkTarget
         new Stm32f407(this, nvic).AddPeripherals();
     }
 
-    public void Reset() => Cpu.Defer(() => Rcc.Update());
+    public void Reset() => Cpu.Defer(() => Enter(Mode == PowerMode.Off ? PowerMode.Off : PowerMode.Run));
 
     /// <summary>Also for Renode's monitor: chip SetAnalog "PA1" 1.2</summary>
     public void SetAnalog(string input, double value)

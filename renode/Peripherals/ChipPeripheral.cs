@@ -49,6 +49,8 @@ public abstract class ChipPeripheral : IDoubleWordPeripheral, IWordPeripheral, I
 
     internal ClockGate? Gate { get; }
 
+    internal bool IsGated => Gate is not null && !Chip.Rcc.IsRunning(Gate);
+
     internal Register? RegisterAt(long offset) => registers.GetValueOrDefault(offset & ~3) ?? DefineOnDemand(offset & ~3);
 
     /// <summary>The RCC calls this whenever any clock may have changed.</summary>
@@ -94,7 +96,7 @@ public abstract class ChipPeripheral : IDoubleWordPeripheral, IWordPeripheral, I
 
     private uint Read(long offset, bool wholeWord)
     {
-        if (Reach(offset) is not { } register)
+        if (Reach(offset) is not { } register || IsGated)
         {
             return 0;
         }
@@ -108,7 +110,16 @@ public abstract class ChipPeripheral : IDoubleWordPeripheral, IWordPeripheral, I
 
     private void Write(long offset, uint repeated, uint widthMask)
     {
-        if (Reach(offset) is not { } register || !AcceptsWrite(offset & ~3))
+        if (Reach(offset) is not { } register)
+        {
+            return;
+        }
+        if (IsGated && repeated != register.Value)
+        {
+            Chip.Warn($"a write to {Name} was ignored, because its clock is off or it is held in reset; "
+                + $"set {Gate!.Name}EN in RCC_{Gate.Bus.ToString().ToUpperInvariant()}ENR first");
+        }
+        if (IsGated || !AcceptsWrite(offset & ~3))
         {
             return;
         }
@@ -139,13 +150,6 @@ public abstract class ChipPeripheral : IDoubleWordPeripheral, IWordPeripheral, I
         if (register is null)
         {
             Chip.NoteUnmodelled($"{Name}+0x{offset & ~3:X2}");
-            return null;
-        }
-        if (Gate is not null && !Chip.Rcc.IsRunning(Gate))
-        {
-            Chip.Warn($"{Name} was used with its clock off or in reset, so it reads 0 and ignores writes; "
-                + $"set {Gate.Name}EN in RCC_{Gate.Bus.ToString().ToUpperInvariant()}ENR first");
-            return null;
         }
         return register;
     }

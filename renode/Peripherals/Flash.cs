@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Text.Json.Nodes;
 using Antmicro.Renode.Core;
 using Antmicro.Renode.Peripherals.Bus;
 using Antmicro.Renode.Peripherals.Memory;
@@ -10,7 +11,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig;
 /// The flash array. The core reads it as plain memory, while its stores go to the flash interface.
 /// Block writes are a programmer's, and need no erase. Erased parts take no host memory until read.
 /// </summary>
-public sealed class Flash : IMemory, IMapped, IDisposable
+public sealed class Flash : IMemory, IMapped, ILinkTarget, IDisposable
 {
     public Flash(Chip chip, long size)
     {
@@ -25,6 +26,9 @@ public sealed class Flash : IMemory, IMapped, IDisposable
     public void Reset() { }
 
     public void Dispose() => Cells.Dispose();
+
+    /// <summary>Its one command gives the whole array; the bus would read it byte by byte.</summary>
+    public JsonNode Handle(string command, JsonObject arguments) => Convert.ToBase64String(ReadBytes(0, (int)Size));
 
     public byte ReadByte(long offset) => Cells.ReadByte(offset);
 

@@ -70,6 +70,9 @@ public sealed class I2c : DeviceBus<II2CPeripheral, NumberRegistrationPoint<int>
 
     private void WroteData()
     {
+        // This also drops a byte that was clocked in because a stop came late.
+        status1.Value &= ~RxNotEmpty;
+        held = null;
         if (status1.Has(Started & statusSeen))
         {
             status1.Value &= ~Started;

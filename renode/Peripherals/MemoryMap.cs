@@ -1,5 +1,3 @@
-using System.Runtime.InteropServices;
-
 namespace Antmicro.Renode.Peripherals.Pqrig;
 
 /// <summary>
@@ -23,14 +21,13 @@ internal sealed unsafe class MemoryMap(TimedCortexM cpu)
             sramAtZero = wanted;
             Map(0, Sram2Start - SramStart, wanted ? SramStart : Flash.Start | ReadOnly);
             cpu.SetSramAtZero(wanted);
-            cpu.ClearTranslationCache();
+            cpu.Translator.ForgetBlocks();
         }
     }
 
     private void Map(ulong start, ulong size, ulong target)
     {
-        var register = (delegate* unmanaged<ulong, ulong, ulong, ulong, byte, void>)NativeLibrary.GetExport(
-            cpu.Translator.Handle, "cpu_register_physical_memory_log");
+        var register = (delegate* unmanaged<ulong, ulong, ulong, ulong, byte, void>)cpu.Translator.Export("cpu_register_physical_memory_log");
         register(start, size, target, 0, 0);
     }
 

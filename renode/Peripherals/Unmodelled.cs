@@ -13,21 +13,26 @@ public sealed class Unmodelled(Chip chip, string name, long size = 0x400) : Chip
 
     protected override Register DefineOnDemand(long offset)
     {
-        var register = Define(offset, NameAt(offset), uint.MaxValue);
-        Chip.NoteUnmodelled(register.Name);
-        // Without these two, a USB stack that has nothing plugged in would hang or fail at start-up.
-        return register.Name switch
+        var known = NameAt(offset);
+        var register = Define(offset, known ?? $"0x{offset:X3}", uint.MaxValue);
+        Chip.NoteUnmodelled(known is null ? $"{Name} (other registers)" : register.Name);
+        // Drivers wait for these at start-up. They read as if nothing were plugged in.
+        return (Family, known) switch
         {
-            "OTG_FS_GRSTCTL" or "OTG_HS_GRSTCTL" => register.OnRead(() => BusIdle, repeatable: true),
-            "OTG_FS_GINTSTS" or "OTG_HS_GINTSTS" => register.OnRead(() => RegisterAt(0x0C)!.Field(ForceHostBit, 1), repeatable: true),
+            ("OTG", "GRSTCTL") => register.OnRead(() => BusIdle, repeatable: true),
+            ("OTG", "GINTSTS") => register.OnRead(() => RegisterAt(0x0C)!.Field(ForceHostBit, 1), repeatable: true),
+            ("CAN", "MSR") => register.OnRead(() => RegisterAt(0x00)!.Value & InitAndSleep, repeatable: true),
+            ("ETH", "DMABMR") => register.OnRead(() => register.Value & ~SoftwareReset, repeatable: true),
             _ => register,
         };
     }
 
-    private string NameAt(long offset)
+    private string Family => Name.Split('_')[0].TrimEnd('1', '2');
+
+    private string? NameAt(long offset)
     {
         var next = 0L;
-        foreach (var word in Maps.GetValueOrDefault(Name.Split('_')[0].TrimEnd('1', '2', '3'), "").Split(' '))
+        foreach (var word in Maps.GetValueOrDefault(Family, "").Split(' '))
         {
             if (word.StartsWith('@'))
             {
@@ -38,10 +43,10 @@ public sealed class Unmodelled(Chip chip, string name, long size = 0x400) : Chip
                 return word;
             }
         }
-        return $"0x{offset:X3}";
+        return null;
     }
 
-    private const uint BusIdle = 1u << 31;
+    private const uint BusIdle = 1u << 31, InitAndSleep = 3, SoftwareReset = 1;
     private const int ForceHostBit = 29;
 
     // Names from RM0090's register maps, a word apart; @ moves to an offset.

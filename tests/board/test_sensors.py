@@ -78,6 +78,11 @@ def test_a_device_is_asked_for_no_more_bytes_than_the_master_takes(start):
     assert 0 < device.now_ns < board.now_ns
 
 
+def test_a_byte_left_over_from_a_late_stop_spoils_no_later_read(start):
+    board = start("sensors.i2c_late_stop").finish()
+    assert (board["left_over"], board["read"]) == (1 << 6, 0x39)
+
+
 def test_an_spi_sensor_from_a_table(start, settings):
     table = "[[sensors]]\nbus = 'spi1'\nselect = 'PE3'\nregisters = {0x0F = 0x3F}"
     board = start("sensors.spi_sensor", board=settings(table)).finish()

@@ -180,6 +180,20 @@ CASE(i2c_sensor)
         say("read", read_register(0x48, 0x10, count));
 }
 
+/* A stop that comes late, as after DMA, leaves one more byte in DR. */
+CASE(i2c_late_stop)
+{
+    open_i2c();
+    call(0x40 << 1 | 1);
+    (void)I2C1->SR2;
+    await(RECEIVED);
+    (void)I2C1->DR;
+    I2C1->CR1 |= STOP;
+    release();
+    say("left_over", I2C1->SR1);
+    say("read", read_register(0x40, 0, 1));
+}
+
 CASE(i2c_temperature)
 {
     open_i2c();

@@ -87,8 +87,10 @@ CASE(echo)
     open_usart3();
     USART3->CR3 = argument;
     while (!(flags & IDLE)) {
-        flags |= USART3->SR;
-        if (USART3->SR & RXNE)
+        uint32_t status = USART3->SR;
+
+        flags |= status;
+        if (status & RXNE)
             put(USART3, USART3->DR);
     }
     drain(USART3);

@@ -1,5 +1,6 @@
 """Fits a new board with what its settings add, and keeps its flash."""
 
+import base64
 import functools
 import itertools
 import json
@@ -13,7 +14,7 @@ from pqrig.engines.base import MachineSpec
 from pqrig.engines.renode.channel import Channel
 from pqrig.errors import InputError
 from pqrig.files import read_text
-from pqrig.image import FLASH_BYTES, FLASH_START
+from pqrig.image import FLASH_START
 
 
 def flash_path(spec: MachineSpec) -> Path | None:
@@ -57,7 +58,7 @@ class Fittings:
 
     def save_flash(self) -> None:
         if self.flash_file:
-            flash = self._channel.read_memory(FLASH_START, FLASH_BYTES)
+            flash = base64.b64decode(self._channel.call("flash", "dump"))
             otp = self._channel.read_memory(OTP_START, OTP_BYTES)
             options = self._channel.call("flash_interface", "get_options")
             self.flash_file.save(NonVolatile(flash, otp, options))
