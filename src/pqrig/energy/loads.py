@@ -1,6 +1,7 @@
 """The current that the MCU and the modem draw from the regulated rail."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from pqrig.energy.figures import Values, Variation
 from pqrig.energy.parts import Calibration, Mcu, Modem, StopVariant
@@ -29,6 +30,15 @@ class Loads:
         return self.variation.value(fitted.get(f"modem.{load}", self.modem.states[load]))
 
     def mcu_a(self, load: McuLoad) -> Values:
+        if load not in self._known_mcu_a:
+            self._known_mcu_a[load] = self._calibrated_mcu_a(load)
+        return self._known_mcu_a[load]
+
+    @cached_property
+    def _known_mcu_a(self) -> dict[McuLoad, Values]:
+        return {}
+
+    def _calibrated_mcu_a(self, load: McuLoad) -> Values:
         modelled_a = self._modelled_mcu_a(load, self.temperature_c)
         if not self.calibration or load.name not in self.calibration.currents:
             return modelled_a

@@ -85,9 +85,7 @@ def _measure(missing: dict[str, Probe]) -> None:
 
     if not missing:
         return
-    announce(
-        f"emulating {len(missing)} nodes to measure costs, once for this firmware and settings"
-    )
+    announce("measuring costs in emulation, once for this firmware and these settings")
     # A node's name seeds its keys and sets its topic's length, so it must not depend on the others.
     named = {hashlib.sha256(key.encode()).hexdigest()[:8]: (key, missing[key]) for key in missing}
     scenario = {

@@ -35,7 +35,7 @@ class Faults(Table):
 
 
 class LifetimeSettings(Table):
-    """`firmware`, `settings`, `battery`, `link` and `modem` are as in a scenario's group of nodes."""
+    """`firmware`, `settings`, `battery`, `link` and `modem` are as in a scenario's nodes."""
 
     firmware: str = REFERENCE_FIRMWARE
     settings: NodeSettings = NodeSettings()

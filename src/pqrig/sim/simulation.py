@@ -1,5 +1,6 @@
 """From a set-up and its costs to a lifetime: replay, run the battery down, and add up."""
 
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Mapping
@@ -48,13 +49,11 @@ def simulate(
     interval_s = _interval_s(setup, costs, bands, float(course.lifetime_s[0]), seed)
     level_bands = _level_bands(bands)
     if exact:
-        if (
-            count := course.lifetime_s[0] * 1e9 / setup.workload.interval_ns
-        ) > _MOST_EVENT_MESSAGES:
+        count = course.lifetime_s[0] * 1e9 / setup.workload.interval_ns
+        if count > _MOST_EVENT_MESSAGES:
             raise InputError(f"{count:,.0f} messages are too many to simulate singly; set horizon")
         tallies, course = every_event(setup, costs, course, seed)
-        lived = [(np.arange(CELLS) == i, tally) for i, tally in enumerate(tallies) if tally.seconds]
-        bands = lived or bands
+        bands = [(cells, _lived(tallies, cells) or typical) for cells, typical in bands]
     lifetime_s = float(course.lifetime_s[0])
     # A node that fails at once is described as it would have run.
     weights_s = course.seconds_in_cell if lifetime_s else 1.0 * (CHARGES[-1] == CHARGES)
@@ -120,6 +119,12 @@ def replay_bands(setup: Setup, costs: Costs, seed: int) -> list[Band]:
         )
         for choices in distinct
     ]
+
+
+def _lived(tallies: list[Tally], cells: np.ndarray) -> Tally | None:
+    """Return the sum of the cells' tallies, unless the charge was never there."""
+    total = Tally.mixed((tally, tally.duration_s) for tally in itertools.compress(tallies, cells))
+    return total if total.seconds else None
 
 
 def _discharge(
