@@ -43,9 +43,9 @@ def test_secrets_are_private_and_stay_out_of_the_public_directory(provision, tmp
 def test_keys_are_kept_until_a_higher_id_is_asked_for(provision, tmp_path):
     provision("a")
     first = flash(tmp_path, "a", KEY_SLOT_ADDRESSES[0])
-    assert not provision("a", "--set", "mqtt.host=example")[0]["new_keys"]
+    assert not provision("a", "--set", "wifi.password=1234_5678")[0]["new_keys"]
     assert flash(tmp_path, "a", KEY_SLOT_ADDRESSES[0]) == first
-    assert b"example" in flash(tmp_path, "a", RECORD_ADDRESS)
+    assert b"1234_5678" in flash(tmp_path, "a", RECORD_ADDRESS)
     assert provision("a", "--key-id", 5)[0]["new_keys"]
     assert {key.key_id for key in load_public_keys(tmp_path / "public")} == {1, 5}
     assert "higher --key-id" in provision("a", "--key-id", 2, status=2)
@@ -91,6 +91,7 @@ def test_a_device_runs_from_its_hex_and_its_own_keys_are_imported(provision, tmp
     [
         ([], "no device"),
         (["a", "../b"], "cannot name a device"),
+        ([".a"], "hidden files"),
         (["a", "--set", "mqtt.qos=3"], "mqtt.qos"),
         (["a", "--set", "power.mcu_sleep=standby"], "deep-sleep"),
         (["a", "--set", "role=subscriber"], "provision the publishers first"),

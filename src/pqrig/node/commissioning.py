@@ -46,7 +46,10 @@ def commission(
         contents = provision(keys, settings, [key for found in peers.values() for key in found])
         if firmware:
             if FLASH_START + len(firmware.flash) > min(contents):
-                raise InputError(f"{firmware.path}: it reaches into the sectors of the keys")
+                raise InputError(
+                    f"{firmware.path}: it reaches into the sectors of the keys; "
+                    "give the firmware alone, as `pqrig firmware` writes it"
+                )
             contents[FLASH_START] = firmware.flash
         files.append(intel_hex(contents))
         path = folder.root / f"{device}.hex"
@@ -75,6 +78,8 @@ def _own_keys(
 ) -> tuple[DeviceKeys, bool]:
     """Return the stored keys, unless another seed or key id asks for new ones."""
     fresh = _make_keys(device, settings, seed, key_id or FIRST_KEY_ID)
+    if device.startswith("."):
+        raise InputError(f"{device!r} would name hidden files; start it with a letter or a digit")
     stored = folder.private_keys(device)
     if stored is None:
         if any(key.key_id >= fresh.key_id for key in folder.public_keys(device)):

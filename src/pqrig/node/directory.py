@@ -16,6 +16,8 @@ from pqrig.node.console import parse_console_line
 from pqrig.node.keys import DeviceKeys, VerifyingKey
 from pqrig.node.topics import DEVICE_ID
 
+#: Not the hidden companions that macOS leaves on a copied folder.
+_KEY_FILES = "[!.]*.json"
 _MAX_LOG_BYTES = 16 * 1024 * 1024
 
 
@@ -70,7 +72,7 @@ def load_public_keys(folder: Path) -> list[VerifyingKey]:
     """Return every key in a `public` folder, for a `Verifier`."""
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder; give the `public` folder of pqrig provision")
-    files = [_read_public(path) for path in sorted(folder.glob("*.json"))]
+    files = [_read_public(path) for path in sorted(folder.glob(_KEY_FILES))]
     return [key for file in files for key in _keys_in(file)]
 
 
@@ -86,7 +88,7 @@ class KeyFolder:
 
     def devices(self) -> list[str]:
         """Return the devices that have public keys."""
-        return sorted(path.stem for path in (self.root / "public").glob("[!.]*.json"))
+        return sorted(path.stem for path in (self.root / "public").glob(_KEY_FILES))
 
     def public_keys(self, device: str) -> list[VerifyingKey]:
         path = self.public_path(device)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pqrig.node.settings import NodeSettings
 
 _REFERENCE = "reference"
+_TEXT_KEYS = ("wifi.ssid", "wifi.password", "mqtt.username", "mqtt.password")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -87,8 +88,12 @@ def _settings(arguments: argparse.Namespace) -> "NodeSettings":
     from pqrig.node.settings import NodeSettings
 
     data = read_document(arguments.settings) if arguments.settings else {}
-    data = with_overrides(data, parse_assignments(arguments.set))
-    return validate(NodeSettings, data, arguments.settings or "--set")
+    values = parse_assignments(arguments.set)
+    for key, _, text in (assignment.partition("=") for assignment in arguments.set):
+        # A password such as 12345678 would otherwise be read as a number.
+        if key in _TEXT_KEYS and not isinstance(values[key], str):
+            values[key] = text
+    return validate(NodeSettings, with_overrides(data, values), arguments.settings or "--set")
 
 
 def _firmware(name: str | None) -> "Image | None":
