@@ -40,7 +40,7 @@ def read_trace(path: Path, options: TraceOptions | None = None) -> Trace:
     start = read_start(path)
     if start.startswith(b"PK") and _holds_session(path):
         return _read_ppk2_session(path, options)
-    if re.search(rb"\xf0(\xf3.{5}|\xf4)\xff\xff", start, re.DOTALL):
+    if _LPM_RECORD.match(start) or (b"PowerShield" in start and _LPM_RECORD.search(start)):
         return _read_lpm01a_binary(path, options)
     text = next(text_blocks(path), "")[:65_536]
     if len(_LPM_SAMPLE.findall(text)) > 1:

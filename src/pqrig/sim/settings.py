@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from pqrig.documents import Table, quantity
 from pqrig.energy.quantities import DAY_S, SECONDS, YEAR_S, Seconds, Share
@@ -13,6 +13,12 @@ from pqrig.node.settings import NodeSettings
 Assumptions = Literal["node", "paper"]
 REFERENCE_FIRMWARE = "reference"
 _LONG_SECONDS = {**SECONDS, "days": DAY_S, "year": YEAR_S, "years": YEAR_S}
+
+
+def _score(value: object) -> object:
+    if value != "battery" and not (isinstance(value, int | float) and 0 <= value <= 1):
+        raise ValueError("give a number from 0 to 1, or battery")
+    return value
 
 
 class Outage(Table):
@@ -44,7 +50,7 @@ class LifetimeSettings(Table):
     modem: dict[str, Any] = Field(default_factory=dict)
     faults: Faults = Faults()
     #: Hold the score that selection goes by, in place of following the battery.
-    resource_score: Annotated[float, Field(ge=0, le=1)] | Literal["battery"] = "battery"
+    resource_score: Annotated[float | Literal["battery"], BeforeValidator(_score)] = "battery"
     #: In place of the emulated times.
     sign_times_s: dict[Protection, Seconds] = Field(default_factory=dict, alias="sign_times")
     #: How many signatures of each algorithm are emulated.
