@@ -1,4 +1,4 @@
-/* Other places for Keccak's code and for the stack that it works on. Neither exists on QEMU. */
+/* Other places for Keccak's code and for the stack that it works on. */
 #include "keccak.h"
 #include "registers.h"
 
@@ -21,11 +21,13 @@ __attribute__((naked)) void keccak_with_ccm_stack(void)
 /* At address 0, SRAM1 is fetched over the instruction bus. */
 void keccak_remapped(uint32_t state[KECCAK_STATE_WORDS])
 {
-    void (*permute)(uint32_t *) = (void *)((uintptr_t)keccak_single_loads_in_sram - SRAM1_START);
+    const volatile uint32_t *in_sram = (void *)((uintptr_t)keccak_single_loads_in_sram & ~1u);
+    const volatile uint32_t *alias = (void *)((uintptr_t)in_sram - SRAM1_START);
 
     enable_clock(&RCC_APB2ENR, RCC_APB2ENR_SYSCFGEN);
     SYSCFG_MEMRMP = MAP_SRAM1_AT_ZERO;
     __asm__ volatile("dsb; isb" ::: "memory");
-    permute(state);
+    /* QEMU does not remap. It counts no cycles either, so there the code may stay where it is. */
+    ((void (*)(uint32_t *))((uintptr_t)(*alias == *in_sram ? alias : in_sram) | 1))(state);
     SYSCFG_MEMRMP = MAP_FLASH_AT_ZERO;
 }

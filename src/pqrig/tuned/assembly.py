@@ -74,7 +74,8 @@ class Assembly:
     def function(self, name: str, frame_bytes: int = 0, section: str = ".text") -> Iterator[None]:
         """Define a function that may use every register, and `frame_bytes` from sp up."""
         saved = REGISTERS[4:12]
-        self._symbol(name, f'{section}.{name}, "ax"', "function")
+        flags = "ax" if section == ".text" else "awx"
+        self._symbol(name, f'{section}.{name}, "{flags}"', "function")
         self(".cfi_sections .debug_frame", ".cfi_startproc", f"push {group([*saved, 'lr'])}")
         self(f".cfi_adjust_cfa_offset {4 * len(saved) + 4}", ".cfi_offset lr, -4")
         if frame_bytes:
