@@ -49,7 +49,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
 
         public void ReturnFromException(bool extendedFrame) => timing_return_from_exception(counters, extendedFrame ? 1 : 0);
 
-        public void MarkReadRepeatable() => timing_mark_read_repeatable(attachment);
+        public void MarkReadRepeatable(int step) => timing_mark_read_repeatable(attachment, step);
 
         public void SetTraps(uint configuration) => timing_set_traps(attachment, configuration);
 
@@ -99,7 +99,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
         [DllImport(Library)] private static extern void timing_detach(IntPtr attachment);
         [DllImport(Library)] private static extern Counters* timing_model_of(IntPtr attachment);
         [DllImport(Library)] private static extern void timing_begin_run(IntPtr attachment);
-        [DllImport(Library)] private static extern void timing_mark_read_repeatable(IntPtr attachment);
+        [DllImport(Library)] private static extern void timing_mark_read_repeatable(IntPtr attachment, int step);
         [DllImport(Library)] private static extern void timing_set_traps(IntPtr attachment, uint configuration);
         [DllImport(Library)] private static extern BusRead* timing_recent_reads(IntPtr attachment);
         [DllImport(Library)] private static extern void timing_settle(Counters* model);

@@ -9,6 +9,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
     {
         public Dwt(TimedCortexM cpu, SystemControl systemControl)
         {
+            this.cpu = cpu;
             time = cpu.Time;
             this.systemControl = systemControl;
             systemControl.TraceChanged += () => Restart(Count);
@@ -27,6 +28,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             case Registers.Control:
                 return FourComparators | control;
             case Registers.CycleCount:
+                cpu.MarkReadRepeatable(counting ? 1 : 0);
                 return Count;
             default:
                 this.LogUnhandledRead(offset);
@@ -70,6 +72,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
         private uint startCount;
         private ulong startCycles;
 
+        private readonly TimedCortexM cpu;
         private readonly Timeline time;
         private readonly SystemControl systemControl;
 

@@ -36,6 +36,10 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             case Registers.Reload:
                 return reload;
             case Registers.Current:
+                if(IsCounting && Divider == 1)
+                {
+                    cpu.MarkReadRepeatable(-1);
+                }
                 return current;
             default:
                 return 0x4000_0000 | 18_750; // RM0090 12.1.2

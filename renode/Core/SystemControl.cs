@@ -98,6 +98,8 @@ namespace Antmicro.Renode.Peripherals.Pqrig
 
         internal event Action TraceChanged;
 
+        internal event Action<string> Unmodelled;
+
         private static bool TryGetPriorityIndex(long offset, out int first)
         {
             var isSystem = offset >= (long)Registers.HandlerPriority;
@@ -180,6 +182,9 @@ namespace Antmicro.Renode.Peripherals.Pqrig
                 debugMonitorControl = value;
                 TraceChanged?.Invoke();
                 break;
+            case Registers.MpuControl when (value & 5) == 1:
+                Unmodelled?.Invoke("MPU_CTRL.PRIVDEFENA=0");
+                goto default;
             case Registers.SoftwareTrigger:
                 interrupts.SetPending((value & 0x1FF) < Count - FirstInterrupt ? Bit(FirstInterrupt + (int)(value & 0x1FF)) : 0);
                 break;
@@ -261,6 +266,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             HandlerControl = 0xD24,
             HardFaultStatus = 0xD2C,
             BusFaultAddress = 0xD38,
+            MpuControl = 0xD94,
             DebugMonitorControl = 0xDFC,
             SoftwareTrigger = 0xF00,
         }

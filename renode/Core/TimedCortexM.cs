@@ -120,7 +120,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
 
         public void RaiseBusFault() => bus.RaiseFault();
 
-        public void MarkReadRepeatable() => Timing.MarkReadRepeatable();
+        public void MarkReadRepeatable(int stepPerCycle = 0) => Timing.MarkReadRepeatable(stepPerCycle);
 
         public override void Dispose()
         {

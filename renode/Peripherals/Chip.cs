@@ -27,6 +27,7 @@ public sealed partial class Chip : IPeripheral, ILinkTarget
         cpu.ResetRequested += () => ResetChip(ResetCause.Software);
         cpu.DeepSleepEntered += EnterDeepSleep;
         cpu.LongRunMarked += () => ReportState(always: true);
+        nvic.Unmodelled += NoteUnmodelled;
         new Stm32f407(this, nvic).AddPeripherals();
     }
 

@@ -9,13 +9,9 @@ from pathlib import Path
 import pytest
 
 from pqrig.engines.base import MachineSpec
-from pqrig.engines.renode import RenodeEngine
 from pqrig.image import load_image
-from pqrig.processes import run_tool
-from pqrig.toolchain import programs
 
 FIRMWARE = Path(__file__).parent / "firmware"
-CORE_FLAGS = ["-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"]
 CHOICE_ADDRESS = 0x0800_3FF8
 SECOND_NS = 10**9
 
@@ -82,34 +78,17 @@ class Board:
 
 
 @pytest.fixture(scope="session")
-def engine():
-    with contextlib.closing(RenodeEngine()) as renode:
-        yield renode
-
-
-@pytest.fixture(scope="session")
-def compile_firmware(tmp_path_factory):
-    def compile_(*arguments):
-        elf = tmp_path_factory.mktemp("firmware") / "firmware.elf"
-        flags = [*CORE_FLAGS, "-O2", "-Wall", "-Wextra", "-Werror", "-nostartfiles"]
-        run_tool([programs.arm_gcc(), *flags, *arguments, "-o", elf])
-        return load_image(elf)
-
-    return compile_
-
-
-@pytest.fixture(scope="session")
 def build(compile_firmware):
     @functools.cache
     def build_(program, debug="-g"):
         sources = [FIRMWARE / "rig.c", FIRMWARE / f"{program}.c"]
-        return compile_firmware(debug, "-ffreestanding", "-T", FIRMWARE / "rig.ld", *sources)
+        return compile_firmware(debug, "-O2", "-ffreestanding", "-T", FIRMWARE / "rig.ld", *sources)
 
     return build_
 
 
 @pytest.fixture
-def start(engine, build):
+def start(renode, build):
     """Start a case of a program in firmware/, named as in `usart.echo`, or else an image."""
     numbers = itertools.count()
     boards = []
@@ -121,10 +100,10 @@ def start(engine, build):
             entry = load_image(image.path).symbol(function).address | 1
             spec["flash_overlays"] = {CHOICE_ADDRESS: struct.pack("<II", entry, argument)}
         spec.setdefault("name", f"board{next(numbers)}")
-        boards.append(Board(engine, MachineSpec(image=image, **spec)))
+        boards.append(Board(renode, MachineSpec(image=image, **spec)))
         return boards[-1]
 
     yield start_
     for board in boards:
         with contextlib.suppress(KeyError):
-            engine.remove_machine(board.name)
+            renode.remove_machine(board.name)

@@ -14,6 +14,10 @@ def test_the_clock_can_change_at_run_time(start):
     assert start("clocks.change_of_clock").finish().spans_s() == pytest.approx([0.1, 0.4], abs=1e-3)
 
 
+def test_delays_that_poll_a_counter_through_its_wrap(start):
+    assert start("clocks.busy_delays").finish().spans_s() == pytest.approx([0.1, 0.1], abs=1e-4)
+
+
 def test_another_crystal_changes_every_clock(start):
     board = start("clocks.one_second", crystal_hz=12_000_000).finish()
     assert board.spans_s() == [pytest.approx(8 / 12, abs=1e-4)]
@@ -30,10 +34,10 @@ def test_a_peripheral_needs_its_clock(start):
     assert "set TIM2EN in RCC_APB1ENR" in board.warnings
 
 
-def test_random_numbers_and_the_unique_id_follow_the_name_and_the_seed(start, engine):
+def test_random_numbers_and_the_unique_id_follow_the_name_and_the_seed(start, renode):
     def secrets(name, seed):
         board = start("clocks.random_words", name=name, seed=seed).finish()
-        engine.remove_machine(name)
+        renode.remove_machine(name)
         assert (board["flash_kb"], board["device"]) == (1024, 0x1007_6413)
         return board.values("word") + board.values("id")
 

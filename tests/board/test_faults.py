@@ -89,6 +89,8 @@ def test_the_mpu_guards_only_its_regions(start):
     board = start("faults.mpu", 5).run_for(5 * MILLISECOND_NS)
     assert (board["regions"], board["control"], board["beside"]) == (8, 5, 1)
     assert not faults(start("faults.mpu", 0))
+    (note,) = start("faults.mpu", 1).run_for(MILLISECOND_NS).of_kind("unmodelled")
+    assert note.register == "MPU_CTRL.PRIVDEFENA=0"
 
 
 def test_the_optional_traps_are_off_at_first(start):

@@ -74,11 +74,11 @@ def test_power_can_fail_in_mid_write(start, operation):
 
 
 @pytest.fixture
-def run_on_chip(start, engine, tmp_path):
+def run_on_chip(start, renode, tmp_path):
     def run(case, argument=0):
         settings = BoardSettings(flash_file="{node}.flash").relative_to(tmp_path)
         board = start(case, argument, name="chip", board=settings).finish()
-        engine.remove_machine("chip")
+        renode.remove_machine("chip")
         return board
 
     return run

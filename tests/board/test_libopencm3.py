@@ -36,7 +36,7 @@ def image(compile_firmware, tmp_path_factory):
     shutil.copy(library / interrupts, generated / interrupts)
     run_tool([sys.executable, library / "scripts/irq2nvic_h", interrupts], cwd=generated)
     return compile_firmware(
-        *("-DSTM32F4", "-w", "-ffunction-sections", "-Wl,--gc-sections"),
+        *("-DSTM32F4", "-O2", "-w", "-ffunction-sections", "-Wl,--gc-sections"),
         *(
             f"-I{root}/{folder}"
             for root in (library, generated)

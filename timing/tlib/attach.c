@@ -19,11 +19,14 @@ struct attachment {
     struct bus_read recent_reads[RECENT_READS];
     unsigned read_count;
     bool read_is_repeatable;
+    int read_step;
     unsigned repeatable_count;
     struct {
         uint32_t address;
         uint32_t size_bytes;
         uint64_t value;
+        uint64_t cycles;
+        int step;
     } repeatable[REPEATABLE_READS];
 };
 
@@ -86,12 +89,18 @@ static uint64_t read_bus(uint32_t address, uint32_t size_bytes)
     if (self->model.cycles >= self->model.deadline)
         self->repeatable_count = 0;
     for (unsigned i = 0; i < self->repeatable_count; i++) {
-        if (self->repeatable[i].address == address && self->repeatable[i].size_bytes == size_bytes)
-            return self->repeatable[i].value;
+        if (self->repeatable[i].address != address || self->repeatable[i].size_bytes != size_bytes)
+            continue;
+        uint64_t now = self->repeatable[i].value +
+                       self->repeatable[i].step * (self->model.cycles - self->repeatable[i].cycles);
+
+        if (now <= UINT32_MAX)
+            return now;
+        self->repeatable_count = 0;
     }
     self->read_is_repeatable = false;
     uint64_t value = self->access(address, 0, size_bytes, false, origin);
-    if (!self->read_is_repeatable) {
+    if (!self->read_is_repeatable || (self->read_step && size_bytes != 4)) {
         self->repeatable_count = 0;
     } else if (self->repeatable_count < REPEATABLE_READS) {
         unsigned at = self->repeatable_count++;
@@ -99,6 +108,8 @@ static uint64_t read_bus(uint32_t address, uint32_t size_bytes)
         self->repeatable[at].address = address;
         self->repeatable[at].size_bytes = size_bytes;
         self->repeatable[at].value = value;
+        self->repeatable[at].cycles = self->model.cycles;
+        self->repeatable[at].step = self->read_step;
     }
     return value;
 }
@@ -195,8 +206,9 @@ void timing_begin_run(struct attachment *self)
     self->repeatable_count = 0;
 }
 
-void timing_mark_read_repeatable(struct attachment *self)
+void timing_mark_read_repeatable(struct attachment *self, int step)
 {
+    self->read_step = step;
     self->read_is_repeatable = true;
 }
 

@@ -31,9 +31,10 @@ TIMING_API void timing_begin_run(struct attachment *attachment);
 
 /*
  * Call during a read that has no side effect, and whose value stays until the deadline or another
- * access. A loop that polls it then runs without leaving native code.
+ * access. A loop that polls it then runs without leaving native code. A counter gives as `step`
+ * what each cycle adds to it, and is asked again when it would wrap.
  */
-TIMING_API void timing_mark_read_repeatable(struct attachment *attachment);
+TIMING_API void timing_mark_read_repeatable(struct attachment *attachment, int step);
 
 /* Takes SCB_CCR. */
 TIMING_API void timing_set_traps(struct attachment *attachment, uint32_t configuration);

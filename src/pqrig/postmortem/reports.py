@@ -56,7 +56,8 @@ def find_whereabouts(image: Image, fields: dict[str, Any]) -> Whereabouts:
     snapshot, program = Snapshot.parse(fields), _program(image)
     frames = [] if snapshot.state in ("standby", "off") else unwind(program, snapshot)
     exception = snapshot.xpsr & 0x1FF
-    faulting = next((frame.address for frame in frames if frame.interrupted_by), None)
+    interrupted = (frame.address for frame in frames if frame.interrupted_by)
+    faulting = None if snapshot.state == "locked_up" else next(interrupted, None)
     return Whereabouts(
         state=snapshot.state,
         pc=snapshot.core[PC],

@@ -35,6 +35,24 @@ CASE(change_of_clock)
     count_ticks(168000, 100);
 }
 
+CASE(busy_delays)
+{
+    run_at_168_mhz();
+    DWT_CYCCNT = -1000000;
+    say("start", 0);
+    wait_cycles(168000 * 100);
+    say("end", 0);
+
+    SYST_RVR = 168000 - 1;
+    SYST_CSR = 5;
+    say("start", 0);
+    for (uint32_t wraps = 0, before = SYST_CVR, now; wraps < 100; before = now) {
+        now = SYST_CVR;
+        wraps += now > before;
+    }
+    say("end", 0);
+}
+
 CASE(too_few_wait_states)
 {
     run_at_168_mhz();
