@@ -164,6 +164,8 @@ public sealed class Adc : ChipPeripheral, ITriggered
         var feedsDma = control2.Has(UseDma) && !dmaEnded;
         if (unread && (feedsDma || (control2.Has(FlagEachConversion) && !dmaEnded)))
         {
+            Chip.Warn($"{Name} stopped with an overrun, because a result was not read in time; "
+                + "to read only the latest result, clear EOCS and DMA in CR2");
             status.Value |= Overrun;
             regularRank = regularLeft = 0;
             return;

@@ -95,3 +95,11 @@ def test_an_event_ends_stop_mode(start):
 
 def test_sleep_on_exit_waits_for_the_outermost_handler(start):
     assert start("power.sleep_on_exit").finish()["order"] == 0x123123
+
+
+def test_the_voltage_detector_interrupts_below_its_level(start):
+    board = start("power.voltage_detector")
+    board.run_for(10**6).machine.set_analog("vdd", 3.0)
+    assert not board.run_for(10**6).values("low")
+    board.machine.set_analog("vdd", 2.8)
+    assert board.finish()["low"] == 1

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from pqrig.board.devices import I2cDevice
@@ -32,6 +35,13 @@ def test_adc_channels(start):
     at_110, at_30 = divmod(board["calibration"], 0x10000)
     celsius = 30 + 80 * (board["temperature"] * 3.0 / 3.3 - at_30) / (at_110 - at_30)
     assert celsius == pytest.approx(85, abs=0.5)
+
+
+def test_a_continuous_adc_overruns_only_if_each_result_is_wanted(start):
+    assert start("sensors.adc_left_unread").finish()["overrun"] == 0
+    board = start("sensors.adc_left_unread", 1 << 10).finish()
+    assert board["overrun"] == 1
+    assert "clear EOCS" in board.warnings
 
 
 def test_adc_scans_on_a_timer_into_dma(start):
@@ -136,6 +146,13 @@ def test_a_faulty_sensor_is_explained(start, settings, text, message):
     table = f"[[sensors]]\nbus = 'i2c1'\naddress = 0x48\n{text}"
     with pytest.raises(InputError, match=message):
         start("sensors.i2c_temperature", board=settings(table, mine_py=THERMOMETER)).finish()
+
+
+def test_the_examples_in_the_manual_work(start, settings):
+    manual = (Path(__file__).parents[2] / "docs/board.md").read_text()
+    table, code = re.findall(r"```(?:toml\nformat = 1|python)\n(.*?)```", manual, re.DOTALL)
+    board = start("sensors.spi_sensor", board=settings(table, ramp_py=code)).finish()
+    assert (board["unselected"], board["read"]) == (0xFFFFFF, 0)
 
 
 def test_crc(start):

@@ -77,6 +77,17 @@ def test_circular_dma_with_half_transfer_and_idle(start):
     assert (board["halves"], board["wholes"]) == (3, 2)
 
 
+def test_double_buffered_dma_holds_bytes_in_its_fifo(start):
+    board = sent_to(start("serial.double_buffer"), b"0123456789abcdefGHIJKL").finish()
+    assert board.machine.read_memory(board.image.symbol("copy").address, 16) == b"GHIJ456789abcdef"
+    assert board["buffer"] == 0
+
+
+def test_a_start_bit_can_end_stop_mode(start):
+    board = sent_to(start("serial.wake_on_receive"), b"\xff", start_ns=10**9).finish()
+    assert board.times_ns("end") == [pytest.approx(10**9, abs=100_000)]
+
+
 def test_dma_cannot_reach_ccm(start):
     board = start("serial.dma_from_ccm").finish()
     assert board["transfer_error"] == 1

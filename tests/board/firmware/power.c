@@ -214,6 +214,15 @@ CASE(stop_until_event)
     say("end", 0);
 }
 
+CASE(voltage_detector)
+{
+    RCC_APB1ENR |= BIT(28);
+    PWR_CR |= 7 << 5 | BIT(4);
+    wake_on(16, 1);
+    sleep();
+    say("low", PWR_CSR >> 2 & 1);
+}
+
 CASE(protected_backup)
 {
     RTC_BKP0R = 42;

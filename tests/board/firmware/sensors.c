@@ -58,6 +58,15 @@ CASE(adc)
     say("eight_bits", convert(11));
 }
 
+CASE(adc_left_unread)
+{
+    RCC_APB2ENR |= BIT(8);
+    ADC1->CR2 = argument | BIT(1) | 1;
+    ADC1->CR2 |= BIT(30);
+    wait_cycles(1000);
+    say("overrun", ADC1->SR >> 5);
+}
+
 /* Two channels, four times, at 1 kHz. */
 CASE(adc_by_timer_and_dma)
 {

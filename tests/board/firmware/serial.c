@@ -100,7 +100,7 @@ CASE(echo)
 static uint8_t ring[16];
 static uint32_t taken;
 static volatile uint32_t halves, wholes, idles;
-static uint8_t copy[64];
+static uint8_t copy[64] __attribute__((aligned(4)));
 
 static void take(void)
 {
@@ -155,6 +155,33 @@ CASE(circular_dma)
     drain(USART3);
     say("halves", halves);
     say("wholes", wholes);
+}
+
+/* Bytes are packed into words, and go to two buffers of 8 in turn. */
+CASE(double_buffer)
+{
+    open_usart3();
+    DMA1->stream[1].PAR = (uint32_t)&USART3->DR;
+    DMA1->stream[1].M0AR = (uint32_t)copy;
+    DMA1->stream[1].M1AR = (uint32_t)copy + 8;
+    DMA1->stream[1].NDTR = 8;
+    DMA1->stream[1].FCR = BIT(2);
+    DMA1->stream[1].CR = DMA_CHANNEL(4) | BIT(18) | 2 << 13 | MEMORY_INCREMENT | DMA_ON;
+    USART3->CR3 = BIT(6);
+    while (!(USART3->SR & IDLE))
+        ;
+    say("buffer", DMA1->stream[1].CR >> 19 & 1);
+}
+
+CASE(wake_on_receive)
+{
+    open_usart3();
+    RCC_APB2ENR |= BIT(14);
+    REG(0x40013810) = 1 << 12; /* line 11 is PB11 */
+    EXTI_EMR = EXTI_FTSR = BIT(11);
+    SCB_SCR = BIT(2);
+    __asm__ volatile("wfe");
+    say("end", 0);
 }
 
 CASE(dma_from_ccm)
