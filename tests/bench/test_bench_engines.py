@@ -1,6 +1,5 @@
 """The bench images on both engines."""
 
-import contextlib
 import dataclasses
 from pathlib import Path
 
@@ -8,19 +7,12 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import mldsa
 
 from pqrig.bench import BenchSettings, BenchTarget, run_bench, select_targets
-from pqrig.engines import open_engine
 from pqrig.errors import ExpectationError
 from pqrig.node.compiler import Component
 from pqrig.node.components import firmware_path
 
 ONCE = BenchSettings(iterations=1, payloads_bytes=(50,), seed=3)
 TARGETS = select_targets(["ml-dsa", "ecdsa"], ["default", "pqclean", "micro-ecc"])
-
-
-@pytest.fixture(scope="module")
-def renode():
-    with contextlib.closing(open_engine("renode")) as engine:
-        yield engine
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,5 @@
 """Nobody here has a board, so its counts are emulated ones that the tests then alter."""
 
-import contextlib
 import json
 import os
 import re
@@ -13,20 +12,20 @@ from pqrig.bench import BenchSettings, run_bench, select_targets
 from pqrig.bench.layouts import to_csv, to_pqm4_csv
 from pqrig.cli.main import main
 from pqrig.cli.output import format_json
-from pqrig.crosscheck import CheckOptions, Conditions, crosscheck, read_counts, sources
-from pqrig.engines import open_engine
+from pqrig.crosscheck import (
+    CheckOptions,
+    Conditions,
+    crosscheck,
+    read_counts,
+    read_published,
+    sources,
+)
 from pqrig.errors import InputError
 from pqrig.image import load_image
 from pqrig.node.compiler import Component, board_target, link
 from pqrig.node.components import firmware_path
 
 SETTINGS = BenchSettings(clock_hz=24_000_000, payloads_bytes=(10,), iterations=2, seed=5)
-
-
-@pytest.fixture(scope="module")
-def renode():
-    with contextlib.closing(open_engine("renode")) as engine:
-        yield engine
 
 
 @pytest.fixture(scope="module")
@@ -190,6 +189,24 @@ def test_functions_are_timed_by_name_in_firmware_that_never_ends(renode, counts_
     options = CheckOptions(image=build_pqm4_like("-DENDLESS"), iterations=1, timeout_ns=2**62)
     result = crosscheck(counts, options, engine=renode)
     assert 3000 <= result.rows[0].emulated_cycles <= 6000
+
+
+def test_the_shipped_tables_give_their_recorded_errors_and_origins(capsys):
+    assert main(["crosscheck", "--published", "--json"]) == 0
+    document = json.loads(capsys.readouterr().out)
+    assert document["compared"] > 100
+    assert all(row["commit"] and row["conditions"]["board"] for row in document["rows"])
+    excused = [row for row in document["rows"] if row["verdict"] == "other compiler"]
+    assert {row["set"] for row in excused} == {"compiler-dependent"}
+    assert document["worst_error_percent"] == max(abs(row["error_percent"]) for row in excused)
+    assert main(["crosscheck", "--published", "pqm4", "--tolerance", "0.01"]) == 1
+    assert main(["crosscheck", "--published", "coremark"]) == 2
+
+
+def test_an_image_takes_the_place_of_a_recorded_count(renode, pqm4_like):
+    options = CheckOptions(image=pqm4_like, names=["kyber512/m4fspeed"], iterations=1)
+    result = crosscheck(read_published("pqm4"), options, engine=renode)
+    assert verdicts(result) == ["differs", "not emulated", "not emulated"]
 
 
 def test_a_serial_port_is_read_until_a_whole_run_has_passed(log, tmp_path, monkeypatch, capsys):

@@ -9,7 +9,9 @@ from typing import Any, Literal
 
 from pqrig.crosscheck.counts import Count
 
-Verdict = Literal["agrees", "differs", "other output", "inconclusive", "not emulated"]
+Verdict = Literal[
+    "agrees", "differs", "other output", "other compiler", "inconclusive", "not emulated"
+]
 FAILURES: tuple[Verdict, ...] = ("differs", "other output")
 
 _STANDARD_ERRORS = 3
@@ -68,6 +70,7 @@ class Crosscheck:
         return {
             "tolerance_percent": self.tolerance_percent,
             "compared": len(decided),
+            "agreeing": sum(row.verdict == "agrees" for row in decided),
             "failures": self.failures,
             "mean_error_percent": _rounded(statistics.fmean(errors)) if errors else None,
             "worst_error_percent": _rounded(max(errors, default=None)),
@@ -87,6 +90,8 @@ def compare(real: Count, emulated: Count | None, tolerance_percent: float) -> Co
     error = max(abs(row.error_percent or 0), abs(row.worst_call_percent or 0))
     if row.verdict != "agrees" or error <= tolerance_percent:
         return row
+    if row.method == "recorded" and real.notes.get("set") == "compiler-dependent":
+        return dataclasses.replace(row, verdict="other compiler")
     is_explained = error <= tolerance_percent + row.margin_percent
     return dataclasses.replace(row, verdict="inconclusive" if is_explained else "differs")
 

@@ -19,7 +19,7 @@ def summary(document: Document) -> str:
     if not compared:
         return "No row could be decided: chance could explain every difference."
     return (
-        f"{compared - document['failures']} of {compared} rows agree within "
+        f"{document['agreeing']} of {compared} rows agree within "
         f"{document['tolerance_percent']:g}%. The mean error is "
         f"{document['mean_error_percent']:.2f}% and the worst "
         f"{document['worst_error_percent']:.2f}%."
@@ -30,7 +30,7 @@ def notes(document: Document) -> list[str]:
     rows = document["rows"]
     by_set: dict[str, list[float]] = {}
     for row in rows:
-        if row.get("set") and row["verdict"] in ("agrees", "differs"):
+        if row.get("set") and row["verdict"] in ("agrees", "differs", "other compiler"):
             by_set.setdefault(row["set"], []).append(abs(row["error_percent"]))
     lines = [
         f"Set {name}: mean {statistics.fmean(errors):.2f}%, worst {max(errors):.2f}%, "
@@ -41,6 +41,8 @@ def notes(document: Document) -> list[str]:
     lines += [f"{name.capitalize()}: {text}" for name, text in _METHODS.items() if name in used]
     if any(row["verdict"] == "other output" for row in rows):
         lines.append("Other output: the board computed something else; flash the same image again.")
+    if any(row["verdict"] == "other compiler" for row in rows):
+        lines.append("Other compiler: mostly C, built here with another GCC; it fails no check.")
     return lines
 
 

@@ -4,15 +4,17 @@ from collections.abc import Sequence
 
 from pqrig.crosscheck.wording import label, notes, summary, table
 from pqrig.report import charts
-from pqrig.report.blocks import Badge, Chart, Document, Figure, Page, Table, Text, Tone
+from pqrig.report.blocks import Badge, Chart, Document, Figure, Page, Table, Tone
 
 _TONES: dict[str, Tone] = {
     "agrees": "good",
     "differs": "bad",
     "other output": "bad",
+    "other compiler": "unsure",
     "inconclusive": "unsure",
     "not emulated": "plain",
 }
+_MOST_BARS = 24
 _CONDITIONS = {
     "board": "Board",
     "clock_hz": "Its clock, Hz",
@@ -44,6 +46,7 @@ def build(document: Document) -> Page:
         subject=document["source"],
         answer=summary(document),
         tone="bad" if document["failures"] else "good" if document["compared"] else "unsure",
+        detail=" ".join(notes(document)),
         figures=_figures(document),
         warnings=document["warnings"],
         sections={
@@ -56,7 +59,6 @@ def build(document: Document) -> Page:
                     titles,
                     [[*row[:-1], Badge(str(row[-1]), _TONES[str(row[-1])])] for row in cells],
                 ),
-                *map(Text, notes(document)),
             ],
         },
         provenance={
@@ -77,11 +79,15 @@ def _figures(document: Document) -> list[Figure]:
     return [
         Figure(f"{document['mean_error_percent']:.2f}%", "mean error", source),
         Figure(f"{document['worst_error_percent']:.2f}%", "worst error", source),
-        Figure(f"{document['failures']} of {document['compared']}", "rows fail", source),
+        Figure(f"{document['agreeing']} of {document['compared']}", "rows agree", source),
     ]
 
 
 def _errors(rows: Sequence[Document], tolerance_percent: float) -> Chart:
+    title = "Error of each row"
+    if len(rows) > _MOST_BARS:
+        title = f"The {_MOST_BARS} largest errors"
+        rows = sorted(rows, key=lambda row: -abs(row["error_percent"]))[:_MOST_BARS]
     labels = [label(row) for row in rows]
     if len(set(labels)) < len(labels):
         labels = [f"{number}. {text}" for number, text in enumerate(labels, 1)]
@@ -111,4 +117,4 @@ def _errors(rows: Sequence[Document], tolerance_percent: float) -> Chart:
         "shapes": [band],
     }
     caption = "The band is the tolerance. A whisker shows how far chance alone could move a row."
-    return Chart("Error of each row", [trace], layout, 100 + 26 * len(rows), caption)
+    return Chart(title, [trace], layout, 100 + 26 * len(rows), caption)
