@@ -1,10 +1,7 @@
 """The figures of the `handshake` and `farm` scenarios. robot/ has what they refuse."""
 
-import contextlib
-
 import pytest
 
-from pqrig.engines import open_engine
 from pqrig.errors import InputError
 from pqrig.events.channel import AggregateSigned
 from pqrig.scenario import load_scenario
@@ -18,19 +15,13 @@ SMALL_FARM = {
 }
 
 
-@pytest.fixture(scope="module")
-def engine():
-    with contextlib.closing(open_engine("renode")) as opened:
-        yield opened
-
-
-def test_handshake_splits_the_time_and_counts_the_bytes(engine):
+def test_handshake_splits_the_time_and_counts_the_bytes(renode):
     changes = {
         "nodes.1.vary.settings.channel.level": [1],
         "host_times.ml-dsa-44.sign": "20 ms",
         "expect.verified": 6,
     }
-    result = run_scenario(load_scenario("handshake", changes), engine=engine)
+    result = run_scenario(load_scenario("handshake", changes), engine=renode)
     assert result.passed
     rows = {(row["method"], row["baud"]): row for row in result.to_json()["handshakes"]["nodes"]}
     plain, signature, kem = (rows[method, 115_200] for method in ("none", "signature", "kem"))
@@ -58,10 +49,10 @@ def test_the_channel_works_on_qemu():
     assert run_scenario(scenario).messages.verified == 1
 
 
-def test_the_farm_compares_its_layers_and_repeats_exactly(engine):
+def test_the_farm_compares_its_layers_and_repeats_exactly(renode):
     events, again = [], []
     result = run_scenario(
-        load_scenario("farm", SMALL_FARM), engine=engine, observers=[events.append]
+        load_scenario("farm", SMALL_FARM), engine=renode, observers=[events.append]
     )
     assert result.passed and result.messages.verified == 4
     mixed = result.to_json()["farm"]
@@ -84,7 +75,7 @@ def test_the_farm_compares_its_layers_and_repeats_exactly(engine):
 
     table = load_scenario("farm", SMALL_FARM).farm.model_copy(update={"baseline": None})
     scenario = load_scenario("farm", SMALL_FARM).model_copy(update={"farm": table})
-    run_scenario(scenario, engine=engine, observers=[again.append])
+    run_scenario(scenario, engine=renode, observers=[again.append])
     assert again == events
 
 
@@ -110,7 +101,7 @@ def test_wrong_settings_are_refused_with_the_cure(name, changes, message):
         load_scenario(name, changes)
 
 
-def test_a_channel_without_a_front_is_refused(engine):
+def test_a_channel_without_a_front_is_refused(renode):
     nodes = [{"name": "node", "settings": {"channel": {"method": "kem"}}}]
     with pytest.raises(InputError, match=r"add a `\[front\]` table"):
-        run_scenario(load_scenario({"duration": "1 s", "nodes": nodes}), engine=engine)
+        run_scenario(load_scenario({"duration": "1 s", "nodes": nodes}), engine=renode)

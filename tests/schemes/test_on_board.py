@@ -1,6 +1,5 @@
 """The schemes on the emulated MCU, against the host and against NIST's vectors."""
 
-import contextlib
 import json
 import os
 import struct
@@ -10,7 +9,6 @@ import pytest
 from kyber_py import ml_kem
 
 from pqrig.bench import BenchSettings, BenchTarget, run_bench, select_targets
-from pqrig.engines import open_engine
 from pqrig.engines.base import MachineSpec
 from pqrig.errors import ExpectationError
 from pqrig.image import load_image
@@ -60,14 +58,10 @@ class Board:
 
 
 @pytest.fixture(scope="module")
-def engine():
-    with contextlib.closing(open_engine("renode")) as opened:
-        yield opened
-
-
-@pytest.fixture(scope="module")
-def mcu(engine):
-    return Board(engine, [*KEMS, *FALCONS, "sphincs+-shake-128f"])
+def mcu(renode):
+    image = Board(renode, [*KEMS, *FALCONS, "sphincs+-shake-128f"])
+    yield image
+    renode.remove_machine(image.name)
 
 
 @pytest.mark.parametrize("name", KEMS)
@@ -114,9 +108,9 @@ def test_the_host_verifies_what_the_mcu_signs(mcu, name):
 @pytest.mark.timeout(3600)
 @pytest.mark.parametrize("check", [check_host_to_mcu, check_mcu_to_host])
 @pytest.mark.parametrize("name", SMALL_SPHINCS)
-def test_small_sphincs_interoperates(engine, name, check):
-    check(Board(engine, [name]), name)
-    engine.remove_machine(name)
+def test_small_sphincs_interoperates(renode, name, check):
+    check(Board(renode, [name]), name)
+    renode.remove_machine(name)
 
 
 def acvp_cases(folder):
@@ -155,9 +149,9 @@ def test_ml_kem_passes_the_acvp_vectors(mcu):
     assert rejecting == set(KEMS)
 
 
-def test_bench_reports_a_kem_with_energy_and_its_shortfall(engine):
+def test_bench_reports_a_kem_with_energy_and_its_shortfall(renode):
     settings = BenchSettings(iterations=1, ram_budget_bytes=8192)
-    document = run_bench(select_targets(["ml-kem-512"]), settings, engine).to_json()
+    document = run_bench(select_targets(["ml-kem-512"]), settings, renode).to_json()
     assert [row["operation"] for row in document["results"]] == ["keygen", "encaps", "decaps"]
     for row in document["results"]:
         assert row["energy_mj"] == pytest.approx(row["mean_ms"] * 0.040 * 3.3, rel=0.01)
@@ -172,7 +166,7 @@ def test_slow_schemes_run_only_when_named():
     assert len(named) == 6 and by_default.isdisjoint(named)
 
 
-def test_bench_reports_by_how_much_a_scheme_overflows_the_chip(engine):
+def test_bench_reports_by_how_much_a_scheme_overflows_the_chip(renode):
     source = Component(
         sources=[Path(__file__).with_name("oversized.c")], includes=[firmware_path("crypto")]
     )
@@ -183,4 +177,4 @@ def test_bench_reports_by_how_much_a_scheme_overflows_the_chip(engine):
         components=lambda *_: [source],
     )
     with pytest.raises(ExpectationError, match=r"it is 38,[0-9]{3} bytes short"):
-        run_bench([target], BenchSettings(iterations=1), engine)
+        run_bench([target], BenchSettings(iterations=1), renode)

@@ -24,10 +24,10 @@ _FURTHER_COSTS = {
     "ml-kem-1024": (10, 6e6),
     "falcon-512": (2, 5e8),
     "falcon-1024": (2, 1.3e9),
-    "sphincs+-shake-128f": (1, 7e9),
-    "sphincs+-shake-128s": (1, 1.3e11),
-    "sphincs+-shake-192s": (1, 2.3e11),
-    "sphincs+-shake-256s": (1, 2e11),
+    "sphincs+-shake-128f": (1, 5e9),
+    "sphincs+-shake-128s": (1, 9e10),
+    "sphincs+-shake-192s": (1, 1.5e11),
+    "sphincs+-shake-256s": (1, 1.4e11),
 }
 
 

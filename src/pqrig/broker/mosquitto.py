@@ -33,7 +33,7 @@ class Mosquitto:
         self, name: str, settings: BrokerSettings, *, live: bool = False, port: int | None = None
     ) -> None:
         if port is not None:
-            _free_port(port)
+            free_port(port)
         self.name = name
         self.settings = settings
         self.port = port
@@ -53,7 +53,7 @@ class Mosquitto:
         picks_port = self._live and self.port is None
         for _ in range(_PORT_ATTEMPTS if picks_port else 1):
             if picks_port:
-                self.port = _free_port()  # Another program may take it first.
+                self.port = free_port()  # Another program may take it first.
             if self._launch():
                 return
         raise self.failure()
@@ -141,7 +141,7 @@ def _access_lines(user: User) -> str:
     return f"user {user.name}\n{''.join(rules)}"
 
 
-def _free_port(wanted: int = 0) -> int:
+def free_port(wanted: int = 0) -> int:
     with socket.socket() as probe:
         probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         try:

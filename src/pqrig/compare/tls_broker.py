@@ -4,14 +4,13 @@ import contextlib
 import os
 import pwd
 import re
-import socket
 import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from pqrig.broker.mosquitto import LOOPBACK, WATCHDOG_S
+from pqrig.broker.mosquitto import LOOPBACK, WATCHDOG_S, free_port
 from pqrig.errors import RigError
 from pqrig.processes import Child, run_tool
 from pqrig.toolchain.programs import conda_prefix, mosquitto
@@ -85,7 +84,7 @@ def openssl() -> str:
 def tls_broker(suite: Suite | None, *, mutual: bool = False) -> Iterator[TlsBroker]:
     """Run a broker on loopback, with keys that last as long as it does."""
     with tempfile.TemporaryDirectory(prefix="pqrig-tls-") as name:
-        folder, port = Path(name), _free_port()
+        folder, port = Path(name), free_port()
         lines = [f"listener {port} {LOOPBACK}", "allow_anonymous true", "set_tcp_nodelay true"]
         lines += [f"user {pwd.getpwuid(0).pw_name}"] if os.geteuid() == 0 else []
         settings = _OPENSSL_CONFIGURATION.format(group=suite.group) if suite else ""
@@ -136,8 +135,3 @@ def _run(folder: Path, command: list[str]) -> str:
 def _environment(folder: Path) -> dict[str, str]:
     # Mosquitto has no setting for the key exchange, so OpenSSL's own file names it.
     return {**os.environ, "OPENSSL_CONF": str(folder / "openssl.cnf")}
-
-
-def _free_port() -> int:
-    with socket.create_server((LOOPBACK, 0)) as probe:
-        return int(probe.getsockname()[1])

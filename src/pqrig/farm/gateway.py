@@ -1,6 +1,5 @@
 """The middle layer: it verifies its sensors' readings, and signs them together for the server."""
 
-import hashlib
 from functools import partial
 
 from pqrig.agenda import Appointment
@@ -8,17 +7,16 @@ from pqrig.broker.client import HostClient
 from pqrig.channel.client import ClientEndpoint, ClientPolicy
 from pqrig.channel.uplink import Uplink
 from pqrig.events.channel import AggregateSigned
-from pqrig.events.host import HostVerdict
 from pqrig.farm.aggregate import MAX_ENTRIES, Aggregate, Entry, aggregate_topic
 from pqrig.farm.authority import Authority
 from pqrig.farm.enrolment import Enrolment
 from pqrig.farm.server import FarmServer
 from pqrig.farm.settings import FarmTable
 from pqrig.node.keys import FIRST_KEY_ID, VerifyingKey
-from pqrig.node.policy import AcceptSettings
 from pqrig.node.verifier import Verdict, Verifier
 from pqrig.pki.identity import Identity
 from pqrig.testbed.bed import Testbed
+from pqrig.testbed.subscriber import verdict_event
 
 
 class Gateway(Authority):
@@ -34,9 +32,7 @@ class Gateway(Authority):
         self.aggregates = 0
         self._server_name = server.name
         scheme = farm.schemes.sensor
-        accept: AcceptSettings = farm.sensor.accept.model_copy(
-            update={"allow": {"device/#": (scheme,)}}
-        )
+        accept = farm.sensor.accept.model_copy(update={"allow": {"device/#": (scheme,)}})
         keys = (
             VerifyingKey(sensor.subject, scheme, FIRST_KEY_ID, sensor.public_key)
             for sensor in self.members.values()
@@ -66,19 +62,8 @@ class Gateway(Authority):
             self._deadline = self.host.agenda.after(self._farm.aggregate_within_ns, self._pass_on)
 
     def _reject(self, data: bytes, topic: str, verdict: Verdict) -> None:
-        message = verdict.message
-        self.host.agenda.emit(
-            HostVerdict(
-                time_ns=self.host.agenda.now_ns,
-                node=self.name,
-                topic=topic,
-                reason=verdict.reason,
-                device=verdict.device,
-                seq=message.sequence if message else None,
-                algorithm=message.algorithm if message else None,
-                payload_sha256=hashlib.sha256(data).hexdigest(),
-            )
-        )
+        agenda = self.host.agenda
+        agenda.emit(verdict_event(agenda.now_ns, self.name, topic, data, verdict))
 
     def _pass_on(self) -> None:
         if self._deadline:

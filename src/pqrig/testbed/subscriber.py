@@ -10,7 +10,7 @@ from pqrig.events.node import PublicKeyExported
 from pqrig.node.algorithms import ALGORITHMS
 from pqrig.node.keys import VerifyingKey
 from pqrig.node.topics import device_of
-from pqrig.node.verifier import Verifier
+from pqrig.node.verifier import Verdict, Verifier
 from pqrig.scenario import Scenario
 from pqrig.scenario.model import VERIFIER
 from pqrig.scenario.plan import NodePlan
@@ -51,18 +51,24 @@ class HostSubscriber:
     def _judge(self, verifier: Verifier, topic: str, data: bytes) -> None:
         now_ns = self._agenda.now_ns
         verdict = verifier.verify(topic, data, self._epoch_s + now_ns / 1e9)
-        message = verdict.message
         self._agenda.emit(
-            HostVerdict(
-                time_ns=now_ns,
-                node=VERIFIER,
-                topic=topic,
-                reason=verdict.reason,
-                device=verdict.device,
-                seq=message.sequence if message else None,
-                algorithm=message.algorithm if message else None,
-                payload_sha256=hashlib.sha256(data).hexdigest(),
-                verify_ns=self._processing_ns,
-                payload=message.payload if message else b"",
-            )
+            verdict_event(now_ns, VERIFIER, topic, data, verdict, self._processing_ns)
         )
+
+
+def verdict_event(
+    time_ns: int, node: str, topic: str, data: bytes, verdict: Verdict, verify_ns: int = 0
+) -> HostVerdict:
+    message = verdict.message
+    return HostVerdict(
+        time_ns=time_ns,
+        node=node,
+        topic=topic,
+        reason=verdict.reason,
+        device=verdict.device,
+        seq=message.sequence if message else None,
+        algorithm=message.algorithm if message else None,
+        payload_sha256=hashlib.sha256(data).hexdigest(),
+        verify_ns=verify_ns,
+        payload=message.payload if message else b"",
+    )
