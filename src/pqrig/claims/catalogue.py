@@ -68,7 +68,7 @@ class ClaimsFile(Table):
     paper: str = ""
     experiments: dict[Name, AnyExperiment] = Field(default={})
     figures: dict[Name, Formula] = Field(default={})
-    claims: tuple[ClaimTable, ...] = Field(min_length=1, max_length=1000)
+    claims: list[ClaimTable] = Field(min_length=1, max_length=1000)
 
 
 @dataclass(frozen=True)

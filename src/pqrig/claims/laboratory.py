@@ -6,7 +6,7 @@ import json
 import platform
 from importlib import metadata
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pqrig
 from pqrig.claims.experiments import Experiment
@@ -14,13 +14,15 @@ from pqrig.claims.expressions import Reference
 from pqrig.claims.figures import Figure, Figures
 from pqrig.documents import suggestion
 from pqrig.engines import open_engine
-from pqrig.engines.base import Engine
 from pqrig.errors import InputError
 from pqrig.files import write_atomically
 from pqrig.progress import announce
 from pqrig.resources import resource
 from pqrig.toolchain import programs
 from pqrig.toolchain.cache import Input, cached_build
+
+if TYPE_CHECKING:
+    from pqrig.engines.base import Engine
 
 DATA_FOLDERS = ("broker", "energy_model", "firmware", "platforms", "renode", "sim", "timing")
 #: These only present figures.
@@ -48,7 +50,7 @@ class Laboratory:
         self._resources.close()
 
     @functools.cached_property
-    def engine(self) -> Engine:
+    def engine(self) -> "Engine":
         """One Renode for all experiments, started on first use."""
         return self._resources.enter_context(contextlib.closing(open_engine("renode")))
 

@@ -2,14 +2,16 @@
 
 from abc import abstractmethod
 from pathlib import Path
-from typing import Protocol, Self
+from typing import TYPE_CHECKING, Protocol, Self
 
 from pydantic import PrivateAttr
 
 from pqrig.claims.figures import Figures
 from pqrig.documents import Table
-from pqrig.engines.base import Engine
 from pqrig.resources import resource
+
+if TYPE_CHECKING:
+    from pqrig.engines.base import Engine
 
 FOLDER = "claims"
 EMULATED, SIMULATED, CALCULATED = "emulated", "simulated", "calculated"
@@ -22,7 +24,7 @@ class Equipment(Protocol):
     seed: int
 
     @property
-    def engine(self) -> Engine: ...
+    def engine(self) -> "Engine": ...
 
     def note_firmware(self, name: str, sha256: str, compiler: str | None) -> None: ...
 
