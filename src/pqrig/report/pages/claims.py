@@ -7,7 +7,6 @@ from pqrig.claims.verdicts import RULE, Verdict
 from pqrig.claims.wording import check_table
 from pqrig.report import charts
 from pqrig.report.blocks import (
-    Badge,
     Block,
     Chart,
     Document,
@@ -32,10 +31,6 @@ def build(document: Document) -> Page:
     claims = document["claims"]
     counts = {verdict: count for verdict, count in document["verdicts"].items() if count}
     only = claims[0] if len(claims) == 1 else None
-    rows = [
-        [Link(each["id"]), Badge(each["verdict"], _TONES[each["verdict"]]), each["why"]]
-        for each in claims
-    ]
     return Page(
         subject=only["id"] if only else f"{len(claims)} claims",
         answer=f"{only['id']} {only['verdict']}." if only else _summary(document["verdicts"]),
@@ -45,8 +40,8 @@ def build(document: Document) -> Page:
             Figure(str(count), verdict, "computed verdicts") for verdict, count in counts.items()
         ],
         sections={
-            "Claimed against measured": [_ratios(claims)],
-            "Verdicts": [Table(("claim", "verdict", "why"), rows), Text(RULE)],
+            "Claimed against measured": [_ratios(claims), Text(RULE)],
+            **{verdict.capitalize(): [_table(claims, verdict)] for verdict in counts},
             "Each claim": [Drilldown("Claim", {each["id"]: _details(each) for each in claims})],
         },
         provenance={
@@ -64,6 +59,12 @@ def _summary(counts: Document) -> str:
         Verdict.UNTESTABLE: "could not be tested here",
     }
     return ", ".join([text, *(f"{counts[key]} {rest[key]}" for key in rest if counts[key])]) + "."
+
+
+def _table(claims: Sequence[Document], verdict: str) -> Table:
+    chosen = (claim for claim in claims if claim["verdict"] == verdict)
+    rows = [[Link(claim["id"]), claim["statement"], claim["why"]] for claim in chosen]
+    return Table(("id", "claim", "why"), rows)
 
 
 def _details(claim: Document) -> list[Block]:
@@ -96,7 +97,7 @@ def _ratios(claims: Sequence[Document]) -> Chart | None:
     }
     caption = (
         "One dot for each claimed figure. Anything within a claimed range or bound counts as 1. "
-        "A figure that is zero, or of the opposite sign, has no dot."
+        "There is no dot where either figure is zero, or their signs differ."
     )
     return Chart("How far apart", traces, layout, 140 + 22 * len(claims), caption)
 
