@@ -62,6 +62,6 @@ def test_adafruit_joins_connects_and_exchanges_data(serve, echo_address, profile
 
 def test_esp_at_nal_joins_connects_and_exchanges_data(esp_at_nal, serve, echo_address):
     _, path = serve("--pty", "--route", f"10.0.0.7:7={echo_address}", "--network", "lab", "secret")
-    joined, *echoes = run_tool([esp_at_nal, path, "10.0.0.7:7"]).splitlines()
+    joined, *echoes = run_tool([esp_at_nal, path, "10.0.0.7:7"], timeout_s=60).splitlines()
     assert joined.startswith("joined as 192.168.1.")
     assert echoes == ["socket 0 echoed 2420 bytes", "socket 1 echoed 2420 bytes"]

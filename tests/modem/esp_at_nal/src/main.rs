@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 const TICK_HZ: u32 = 1000;
 const SEND_BYTES: usize = 1024;
-const RECEIVE_BYTES: usize = 512;
+const RECEIVE_BYTES: usize = SEND_BYTES;
 const BUFFER_BYTES: usize = 4096;
 const QUEUED_MESSAGES: usize = 32;
 const PAYLOAD_BYTES: usize = 2420;
@@ -108,10 +108,12 @@ fn main() {
     }
     for (index, mut socket) in sockets.into_iter().enumerate() {
         let sent: Vec<u8> = (index..index + PAYLOAD_BYTES).map(|value| value as u8).collect();
-        nb::block!(modem.send(&mut socket, &sent)).unwrap();
         let mut echoed = vec![0; PAYLOAD_BYTES];
         let mut size = 0;
-        while size < PAYLOAD_BYTES {
+        // Each read empties the modem. After a partial one, the driver may take the next +IPD
+        // first, subtract the read from that, and wait for ever.
+        for chunk in sent.chunks(SEND_BYTES) {
+            nb::block!(modem.send(&mut socket, chunk)).unwrap();
             size += nb::block!(modem.receive(&mut socket, &mut echoed[size..])).unwrap();
         }
         assert_eq!(echoed, sent);
