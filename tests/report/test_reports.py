@@ -70,14 +70,14 @@ def open_report(browser):
     problems = []
 
     def open_it(path, width_px=WIDE_PX):
-        page = context.new_page()
+        page, own = context.new_page(), (path.as_uri(), "blob:")
         page.set_default_timeout(300_000)
         page.set_viewport_size({"width": width_px, "height": 900})
         page.on("pageerror", problems.append)
         page.on(
             "console", lambda message: message.type == "error" and problems.append(message.text)
         )
-        page.on("request", lambda request: request.url == path.as_uri() or problems.append(request))
+        page.on("request", lambda request: request.url.startswith(own) or problems.append(request))
         page.goto(path.as_uri())
         page.wait_for_selector("body[data-drawn]")
         return page

@@ -37,7 +37,6 @@ def render(kind: str, page: Page, command: str | None) -> str:
     )
     environment.filters |= {"chart_json": _chart_json, "numeric_columns": _numeric_columns}
     environment.filters |= {"kind": lambda block: type(block).__name__, "cell": format_cell}
-    library, library_hash = _packed_plotly()
     script = (_ASSETS / "report.js").read_text(encoding="utf-8")
     return environment.get_template("page.html").render(
         kind=kind,
@@ -46,8 +45,8 @@ def render(kind: str, page: Page, command: str | None) -> str:
         versions=_versions(),
         style=Markup((_ASSETS / "report.css").read_text(encoding="utf-8")),
         script=Markup(script),
-        library=Markup(library),
-        script_hashes=[_script_hash(script.encode()), library_hash],
+        library=Markup(_packed_plotly()),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
@@ -79,17 +78,13 @@ def _inert(value: object) -> object:
     return [_inert(item) for item in value] if isinstance(value, Sequence) else value
 
 
-def _script_hash(script: bytes) -> str:
-    return base64.b64encode(hashlib.sha256(script).digest()).decode()
-
-
 @functools.cache
-def _packed_plotly() -> tuple[str, str]:
-    """Return plotly.js at less than half its size, for the page to unpack, and its hash."""
+def _packed_plotly() -> str:
+    """Return plotly.js at less than half its size, for the page to unpack."""
     package = util.find_spec("plotly")
     assert package and package.origin
     script = (Path(package.origin).parent / "package_data/plotly.min.js").read_bytes()
-    return base64.b64encode(gzip.compress(script, 6, mtime=0)).decode(), _script_hash(script)
+    return base64.b64encode(gzip.compress(script, 6, mtime=0)).decode()
 
 
 def _versions() -> str:

@@ -13,8 +13,13 @@ async function loadPlotly() {
   for (let i = 0; i < packed.length; i++) bytes[i] = packed.charCodeAt(i);
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
   const script = document.createElement("script");
-  script.textContent = await new Response(stream).text();
-  document.head.append(script);
+  const headers = { "Content-Type": "text/javascript; charset=utf-8" };
+  // From an address, unlike from its text, a script is compiled off the main thread.
+  script.src = URL.createObjectURL(await new Response(stream, { headers }).blob());
+  await new Promise((resolve) => {
+    script.onload = resolve;
+    document.head.append(script);
+  });
 }
 
 function theme() {

@@ -9,7 +9,7 @@ from pqrig.report.blocks import Badge, Block, Chart, Document, Figure, Page, Tab
 from pqrig.report.figures import counted, duration, quantity, rounded
 from pqrig.report.fleet import Fleet, energy_by_state
 
-_MOST_SAMPLES = 500
+_MOST_SAMPLES = 300
 _MOST_PATHS_DRAWN = 40
 _STAGE_TITLES = {"uart": "UART"}
 _ASSUMED = "Signing and the UART are emulated; network, broker and host times are assumed."
