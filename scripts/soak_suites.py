@@ -5,6 +5,7 @@ usage: soak_suites.py [ROUNDS [SUITE...]]
 
 import contextlib
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -50,6 +51,7 @@ def main() -> int:
                 print(f"round {number} failed; the logs are in {folder}")
                 return 1
             print(f"round {number} of {rounds} passed", flush=True)
+    shutil.rmtree(folder)
     return 0
 
 
