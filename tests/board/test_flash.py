@@ -1,3 +1,4 @@
+import select
 import struct
 
 import pytest
@@ -91,6 +92,20 @@ def test_a_flash_file_keeps_data_when_the_firmware_changes(run_on_chip, tmp_path
     second = run_on_chip("flash.count_boots")
     assert (second["boots"], second["otp"]) == (1, 0x1234)
     assert (tmp_path / "chip.flash").read_bytes()[0x4000:0x4009] == bytes(8) + b"\xff"
+
+
+def test_an_interrupted_run_saves_its_flash_file(start, renode, tmp_path, monkeypatch):
+    def press_ctrl_c():
+        raise KeyboardInterrupt
+
+    path = tmp_path / "chip.flash"
+    board = start("flash.count_boots", board=BoardSettings(flash_file=str(path)))
+    with monkeypatch.context() as patches:
+        patches.setattr(select, "poll", press_ctrl_c)
+        with pytest.raises(KeyboardInterrupt):
+            board.finish()
+    renode.remove_machine(board.name)
+    assert path.read_bytes()[0x4000:0x4005] == bytes(4) + b"\xff"
 
 
 def test_read_protection_stands_in_the_way_of_new_firmware(run_on_chip):

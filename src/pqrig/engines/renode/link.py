@@ -1,5 +1,6 @@
 """A Renode process and the pipe to it. `renode/Link/Link.cs` describes the messages."""
 
+import contextlib
 import json
 import select
 import subprocess
@@ -15,6 +16,8 @@ from pqrig.toolchain import programs
 
 #: A watchdog on the process, in wall time. It has no bearing on results.
 _SILENCE_LIMIT_S = 900
+#: How long an interrupted run waits for the step that Renode is in.
+_FINISH_LIMIT_S = 5
 _LOG_LINES = 5
 
 
@@ -27,8 +30,8 @@ class Link:
         self._log = Path(self._folder.name) / "renode.log"
         self._calls: list[list[Any]] = []
         self._answerers: list[Callable[[dict[str, Any]], object]] = []
-        #: False while a reply is owed, and for good once a request has been cut off.
-        self.is_ready = True
+        self._is_ready = True
+        self._is_waiting = False
         environment = {
             **programs.dotnet_environment(),
             "DOTNET_STARTUP_HOOKS": str(assembly),
@@ -66,8 +69,23 @@ class Link:
         """Send the queued calls with these parts, and return the reply."""
         if self._calls:
             parts["calls"], self._calls = self._calls, []
-        self.is_ready = False
-        reply = self._exchange(parts)
+        self._is_ready = False
+        self._send(parts)
+        return self._await_reply(_SILENCE_LIMIT_S)
+
+    def finish_interrupted_request(self) -> bool:
+        """Drop the reply that is still owed, if any, and say whether Renode can be asked more."""
+        if self._is_waiting:
+            with contextlib.suppress(InputError, RigError):
+                self._await_reply(_FINISH_LIMIT_S)
+        return self._is_ready
+
+    def close(self) -> None:
+        self._process.stop(grace_s=0)
+        self._folder.cleanup()
+
+    def _await_reply(self, limit_s: int) -> dict[str, Any]:
+        reply = self._receive(limit_s)
         failure = None
         while question := reply.get("ask"):
             try:
@@ -75,8 +93,9 @@ class Link:
             except InputError as error:
                 # Renode is in mid-step, and must finish it before it can be asked anything else.
                 answer, failure = None, failure or error
-            reply = self._exchange(answer)
-        self.is_ready = True
+            self._send(answer)
+            reply = self._receive(limit_s)
+        self._is_ready = True
         if failure:
             raise failure
         if "error" in reply:
@@ -85,22 +104,23 @@ class Link:
             raise RigError(f"Renode failed: {reply['error']}")
         return reply
 
-    def close(self) -> None:
-        self._process.stop(grace_s=0)
-        self._folder.cleanup()
-
-    def _exchange(self, message: object) -> dict[str, Any]:
+    def _send(self, message: object) -> None:
         assert self._process.stdin
-        assert self._process.stdout
         try:
             self._process.stdin.write(json.dumps(message).encode() + b"\n")
             self._process.stdin.flush()
         except BrokenPipeError:
             self._died()
+
+    def _receive(self, limit_s: int) -> dict[str, Any]:
+        assert self._process.stdout
+        self._is_waiting = True
         poller = select.poll()
         poller.register(self._process.stdout, select.POLLIN)
-        if not poller.poll(_SILENCE_LIMIT_S * 1000):
-            raise RigError(f"Renode gave no answer for {_SILENCE_LIMIT_S} s; run `pqrig doctor`")
+        has_answered = poller.poll(limit_s * 1000)
+        self._is_waiting = False
+        if not has_answered:
+            raise RigError(f"Renode gave no answer for {limit_s} s; run `pqrig doctor`")
         line = self._process.stdout.readline()
         if not line.endswith(b"\n"):
             self._died()

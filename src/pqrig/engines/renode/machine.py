@@ -164,8 +164,7 @@ class RenodeMachine(Channel):
     def close(self) -> None:
         if self._debugger:
             self._debugger.close()
-        # A run that was cut off in mid-request leaves the flash file as it was.
-        if self._link.is_ready:
+        if self._fittings.flash_file and self._link.finish_interrupted_request():
             self._fittings.save_flash()
 
     def _event(self, kind: str, fields: dict[str, Any]) -> Event:
