@@ -16,12 +16,14 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             this.cpu = cpu;
             interrupts = cpu.Interrupts;
             sysTick = new SysTickTimer(cpu);
+            mpu = new Mpu(cpu.StockNvic);
         }
 
         public void Reset()
         {
             interrupts.Reset();
             sysTick.Reset();
+            mpu.Reset();
             cpu.StockNvic.Reset();
             WriteSystemControl(0);
             configuration = StackAlign;
@@ -71,6 +73,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
                 Registers.HardFaultStatus => interrupts.HardFaultStatus,
                 Registers.BusFaultAddress => interrupts.BusFaultAddress,
                 Registers.DebugMonitorControl => debugMonitorControl,
+                >= Registers.MpuFirst and <= Registers.MpuLast => mpu.Read(offset),
                 _ => cpu.StockNvic.ReadDoubleWord(offset),
             };
         }
@@ -182,9 +185,13 @@ namespace Antmicro.Renode.Peripherals.Pqrig
                 debugMonitorControl = value;
                 TraceChanged?.Invoke();
                 break;
-            case Registers.MpuControl when (value & 5) == 1:
-                Unmodelled?.Invoke("MPU_CTRL.PRIVDEFENA=0");
-                goto default;
+            case >= Registers.MpuFirst and <= Registers.MpuLast:
+                if(register == Registers.MpuControl && (value & 5) == 1)
+                {
+                    Unmodelled?.Invoke("MPU_CTRL.PRIVDEFENA=0");
+                }
+                mpu.Write(offset, value);
+                break;
             case Registers.SoftwareTrigger:
                 interrupts.SetPending((value & 0x1FF) < Count - FirstInterrupt ? Bit(FirstInterrupt + (int)(value & 0x1FF)) : 0);
                 break;
@@ -242,6 +249,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
         private readonly TimedCortexM cpu;
         private readonly InterruptController interrupts;
         private readonly SysTickTimer sysTick;
+        private readonly Mpu mpu;
 
         private const uint StackAlign = 1 << 9;
 
@@ -266,7 +274,9 @@ namespace Antmicro.Renode.Peripherals.Pqrig
             HandlerControl = 0xD24,
             HardFaultStatus = 0xD2C,
             BusFaultAddress = 0xD38,
+            MpuFirst = 0xD90,
             MpuControl = 0xD94,
+            MpuLast = 0xDB8,
             DebugMonitorControl = 0xDFC,
             SoftwareTrigger = 0xF00,
         }

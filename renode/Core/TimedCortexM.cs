@@ -180,7 +180,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig
         // Given an address, a size and whether it is a write; true holds the instruction back.
         internal Func<uint, uint, bool, bool> AccessTrap { get; set; }
 
-        private TimedCortexM(IMachine machine, NVIC stockNvic) : base("cortex-m4f", machine, stockNvic)
+        private TimedCortexM(IMachine machine, NVIC stockNvic) : base("cortex-m4f", machine, stockNvic, numberOfMPURegions: Mpu.RegionsWithHidden)
         {
             StockNvic = stockNvic;
             // Left until its first use, this would pause the machine from inside a bus access.

@@ -77,6 +77,8 @@ def test_a_fault_in_the_fault_handler_is_a_lock_up(start):
         ("unaligned", 0, "UNALIGNED", "unaligned"),
         ("unaligned", 1 << 3, "UNALIGNED", "unaligned"),
         ("mpu", 5, "the MPU forbids the access to 0x2001001c", "mpu"),
+        ("moving_guard", 0, "the MPU forbids the access to 0x20010100", "moving_guard"),
+        ("moving_guard", 1, "the MPU forbids the access to 0x20010100", "moving_guard"),
     ],
 )
 def test_causes(start, case, argument, cause, function):

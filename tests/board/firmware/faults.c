@@ -146,6 +146,40 @@ CASE(mpu)
     REG(0x2001001C) = 1;
 }
 
+static void set_region(uint32_t number, uint32_t base, uint32_t size_log2, uint32_t attributes)
+{
+    REG(0xE000ED98) = number;
+    MPU_RBAR = base | BIT(4) | number;
+    MPU_RASR = attributes | (size_log2 - 1) << 1 | 1;
+}
+
+/* As an RTOS has it: read-only flash, RAM that holds no code, and a guard that moves with threads.
+ * The argument asks for a reset first. */
+CASE(moving_guard)
+{
+    enum {
+        WRITABLE = 1 << 24,
+        READ_ONLY = 5 << 24,
+        NO_CODE = BIT(28)
+    };
+
+    if (argument && RCC_CSR & BIT(27)) {
+        set_region(2, 0x20010040, 6, READ_ONLY);
+        RCC_CSR |= BIT(24);
+        restart();
+    }
+    set_region(0, 0x08000000, 20, READ_ONLY);
+    set_region(1, 0x20000000, 17, WRITABLE | NO_CODE);
+    set_region(2, 0x20010040, 6, READ_ONLY | NO_CODE);
+    MPU_CTRL = 5;
+    __asm__ volatile("dsb\n isb");
+    REG(0x2001003C) = REG(0x20010080) = REG(0x20010100) = 1;
+    set_region(2, 0x20010100, 6, READ_ONLY | NO_CODE);
+    __asm__ volatile("dsb\n isb");
+    REG(0x20010040) = 1;
+    REG(0x20010100) = 1;
+}
+
 CASE(divide)
 {
     REG(0xE000ED14) |= argument;
