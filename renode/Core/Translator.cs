@@ -51,6 +51,8 @@ namespace Antmicro.Renode.Peripherals.Pqrig
         // Call between runs. Renode's ClearTranslationCache cannot be called on the CPU's thread.
         public void ForgetBlocks() => ((delegate* unmanaged<void>)Export("tlib_invalidate_translation_cache"))();
 
+        public void EndWfi() => ((delegate* unmanaged<void>)Export("tlib_clean_wfi_proc_state"))();
+
         public void Reset() => ((delegate* unmanaged<void>)Export("tlib_reset"))();
 
         public IntPtr Handle { get; }

@@ -52,7 +52,11 @@ public sealed class Adc : ChipPeripheral, ITriggered
 
     public void Trigger(string trigger) => Start(trigger == RegularTrigger, trigger == InjectedTrigger);
 
-    protected override void AfterReset() => Halt();
+    protected override void AfterReset()
+    {
+        common.Reset();
+        Halt();
+    }
 
     protected override void AfterClockChange()
     {
@@ -174,7 +178,7 @@ public sealed class Adc : ChipPeripheral, ITriggered
         unread = true;
         regularLeft--;
         regularRank = regularRank + 1 < RegularLength ? regularRank + 1 : 0;
-        status.Value |= regularRank == 0 || control2.Has(FlagEachConversion) ? Converted : 0;
+        status.Value |= regularRank == 0 || control2.Has(FlagEachConversion) || control1.Has(Discontinuous) ? Converted : 0;
         if (regularRank == 0)
         {
             regularLeft = control2.Has(Continuous) ? RegularLength : 0;

@@ -8,7 +8,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig;
 
 public enum PowerMode { Run, Stop, Standby, Off }
 
-// Power modes and resets (RM0090, sections 5.3 and 7.1). Wake-up times are typical ones from DS8626.
+// Power modes and resets (RM0090, sections 5.3 and 7.1). Wake-up times are typical ones from DS8626, table 29.
 public sealed partial class Chip
 {
     internal PowerMode Mode { get; private set; }
@@ -67,6 +67,13 @@ public sealed partial class Chip
     {
         var pwr = Find<Pwr>();
         var mode = pwr.SelectsStandby ? PowerMode.Standby : PowerMode.Stop;
+        if (mode == PowerMode.Stop && Find<Exti>().HasPendingLine)
+        {
+            Warn("the chip did not enter Stop mode, because a line is pending; clear EXTI_PR first");
+            Cpu.Translator.EndWfi();
+            Cpu.Interrupts.SendEvent();
+            return;
+        }
         if (Find<FlashInterface>().Options.ResetsOnEntering(mode))
         {
             ResetChip(ResetCause.LowPower);
@@ -139,7 +146,6 @@ public sealed partial class Chip
         if (!Analog.HasBackupBattery)
         {
             Rcc.ResetBackupDomain();
-            Find<Pwr>().LoseBackupRegulator();
         }
         Enter(PowerMode.Off);
     }

@@ -26,20 +26,21 @@ public sealed partial class Dma
                 request.Raised += Serve;
             }
 
-            Register Setting(int offset, string suffix, uint writable, Func<bool> locked, uint reset = 0)
+            Register Setting(int offset, string suffix, uint writable, uint reset = 0, uint unprotected = 0)
             {
                 var register = dma.Define(0x10 + 0x18 * index + offset, $"S{index}{suffix}", writable, reset);
-                return register.OnWrite(value => register.Store(value, locked() ? uint.MaxValue : 0));
+                return register.OnWrite(value => register.Store(value, IsEnabled ? ~unprotected : 0));
             }
             control = dma.Define(0x10 + 0x18 * index, $"S{index}CR", 0x0FEF_FFFF).OnWrite(WriteControl).Unmodelled("PFCTRL", 1u << 5);
-            itemsLeft = Setting(0x04, "NDTR", 0xFFFF, () => IsEnabled).AfterWrite(() => itemCount = IsEnabled ? itemCount : itemsLeft!.Value);
-            peripheralAddress = Setting(0x08, "PAR", uint.MaxValue, () => IsEnabled);
+            itemsLeft = Setting(0x04, "NDTR", 0xFFFF).AfterWrite(() => itemCount = IsEnabled ? itemCount : itemsLeft!.Value);
+            peripheralAddress = Setting(0x08, "PAR", uint.MaxValue);
             memoryAddresses =
             [
-                Setting(0x0C, "M0AR", uint.MaxValue, () => IsEnabled && Buffer == 0),
-                Setting(0x10, "M1AR", uint.MaxValue, () => IsEnabled && Buffer == 1),
+                Setting(0x0C, "M0AR", uint.MaxValue).OnWrite(value => WriteMemoryAddress(0, value)),
+                Setting(0x10, "M1AR", uint.MaxValue).OnWrite(value => WriteMemoryAddress(1, value)),
             ];
-            fifoControl = Setting(0x14, "FCR", 0x87, () => IsEnabled, reset: 0x21);
+            fifoControl = Setting(0x14, "FCR", 0x87, reset: 1, unprotected: FifoErrorInterrupt)
+                .OnRead(() => fifoControl!.Value | FifoLevel << 3, repeatable: true).AfterWrite(Update);
         }
 
         public GPIO Interrupt { get; } = new();
@@ -49,9 +50,11 @@ public sealed partial class Dma
             if (!IsEnabled)
             {
                 copyDone.Cancel();
+                fifo.Clear();
             }
             // CR keeps each interrupt enable one bit below its flag.
-            Interrupt.Set((flagRegister.Field(flagShift, 6) & control.Value << 1 & (Error | Half | Complete)) != 0);
+            var enabled = control.Value << 1 & (Error | Half | Complete) | (fifoControl.Has(FifoErrorInterrupt) ? FifoError : 0);
+            Interrupt.Set((flagRegister.Field(flagShift, 6) & enabled) != 0);
             Serve();
         }
 
@@ -66,6 +69,23 @@ public sealed partial class Dma
         private int PeripheralBytes => 1 << (int)Math.Min(control.Field(11, 2), 2);
 
         private int MemoryBytes => UsesFifo ? 1 << (int)Math.Min(control.Field(13, 2), 2) : PeripheralBytes;
+
+        private int ThresholdBytes => 4 * ((int)fifoControl.Field(0, 2) + 1);
+
+        private uint FifoLevel => fifo.Count switch { 0 => 4, >= 16 => 5, var count => (uint)count / 4 };
+
+        private void WriteMemoryAddress(int buffer, uint value)
+        {
+            if (!IsEnabled || buffer != Buffer)
+            {
+                memoryAddresses[buffer].Store(value);
+            }
+            else if (control.Has(DoubleBuffer))
+            {
+                Fail(Error, "a transfer error, because the address of the buffer in use was written; change only the one that CT does not select");
+                Update();
+            }
+        }
 
         private void WriteControl(uint value)
         {
@@ -86,7 +106,12 @@ public sealed partial class Dma
         private void Start()
         {
             Rewind();
-            if (Direction == MemoryToMemory)
+            var burst = (int)control.Field(23, 2);
+            if (UsesFifo && burst > 0 && ThresholdBytes % (MemoryBytes * (2 << burst)) != 0)
+            {
+                Fail(FifoError, "a FIFO error, because its threshold is not a whole number of memory bursts; change FTH or MBURST");
+            }
+            else if (Direction == MemoryToMemory)
             {
                 copyDone.SetAt(dma.NowNs + (ulong)(itemCount * CyclesPerCopiedItem * 1e9 / dma.ClockHz));
             }
@@ -179,7 +204,7 @@ public sealed partial class Dma
         /// <summary>Received bytes reach memory only when the FIFO has filled to its threshold.</summary>
         private void Flush(bool all)
         {
-            var threshold = UsesFifo && !all ? 4 * (fifoControl.Field(0, 2) + 1) : 0;
+            var threshold = UsesFifo && !all ? ThresholdBytes : 0;
             if (Direction != MemoryToPeripheral && fifo.Count >= threshold)
             {
                 while (fifo.Count > 0)
@@ -199,10 +224,7 @@ public sealed partial class Dma
             if (!dma.Reaches(address, onPeripheralPort, writing))
             {
                 var reason = address >> 16 == MemoryMap.CcmStart >> 16 ? "DMA cannot reach CCM" : "it cannot reach that address";
-                dma.Chip.Warn($"{name} stopped with a transfer error at 0x{address:x8}: {reason}");
-                control.Value &= ~Enable;
-                fifo.Clear();
-                Raise(Error);
+                Fail(Error, $"a transfer error at 0x{address:x8}: {reason}");
             }
             else if (writing)
             {
@@ -240,13 +262,21 @@ public sealed partial class Dma
             }
         }
 
+        private void Fail(uint flag, string error)
+        {
+            dma.Chip.Warn($"{name} stopped with {error}");
+            control.Value &= ~Enable;
+            fifo.Clear();
+            Raise(flag);
+        }
+
         private void Raise(uint flag) => flagRegister.Value |= flag << flagShift;
 
         /// <summary>Assumed: a read and a write, of two AHB cycles each.</summary>
         private const ulong CyclesPerCopiedItem = 4;
         private const uint Enable = 1, Circular = 1u << 8, PeripheralIncrement = 1u << 9, MemoryIncrement = 1u << 10;
         private const uint IncrementByWord = 1u << 15, DoubleBuffer = 1u << 18, MemoryToPeripheral = 1, MemoryToMemory = 2;
-        private const uint Error = 1u << 3, Half = 1u << 4, Complete = 1u << 5;
+        private const uint FifoError = 1, Error = 1u << 3, Half = 1u << 4, Complete = 1u << 5, FifoErrorInterrupt = 1u << 7;
 
         private readonly Dma dma;
         private readonly string name;

@@ -26,6 +26,8 @@ public sealed class Exti : ChipPeripheral, INumberedGPIOOutput
 
     internal const int SupplyLine = 16, RtcAlarmLine = 17, RtcWakeUpLine = 22;
 
+    internal bool HasPendingLine => pending.Value != 0;
+
     internal void NotePinEdge(char port, int pin, bool rising)
     {
         if (Chip.Find<Syscfg>()?.PortOfLine(pin) == port)

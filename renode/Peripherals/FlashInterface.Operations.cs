@@ -5,7 +5,7 @@ namespace Antmicro.Renode.Peripherals.Pqrig;
 
 // Programming and erasing. An operation changes the cells when it ends; if a reset or a power cut
 // ends it early, each bit that was to change has done so or not, at random. Times are the typical
-// ones of DS8626, table 40.
+// ones of DS8626, tables 40 and 41.
 public sealed partial class FlashInterface
 {
     private static int SectorAt(uint address) => Array.FindLastIndex(SectorStartsKb, startKb => startKb * 1024 <= address - Flash.Start);

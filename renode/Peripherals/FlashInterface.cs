@@ -48,7 +48,7 @@ public sealed partial class FlashInterface : ChipPeripheral, ILinkTarget
 
     internal bool CachesInstructions => access.Has(1u << 9);
 
-    /// <summary>Each wait state is good for 30 MHz, at 2.7 V or more (RM0090, table 10).</summary>
+    /// <summary>Each wait state is good for 30 MHz, at 2.7 V or more (RM0090, table 11).</summary>
     internal void CheckWaitStates()
     {
         var needed = (int)Math.Ceiling(Chip.Rcc.AhbHz / 30e6) - 1;

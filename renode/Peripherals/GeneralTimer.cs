@@ -25,24 +25,31 @@ public sealed partial class GeneralTimer : ChipPeripheral, ITriggered
         due = chip.Cpu.Time.CreateAlarm(Refresh);
         updateRequest = DefineRequest($"{name}_UP");
 
-        var countsOnlyUp = masters == "" || name is "TIM9" or "TIM12";
-        control1 = Setting(0x00, "CR1", countsOnlyUp ? 0x38Fu : 0x3FF, WroteControl1);
-        control2 = Setting(0x04, "CR2", 0x7FFD).Unmodelled("TI1S", 1u << 7);
-        slaveControl = Setting(0x08, "SMCR", 0xFFF7, _ => WroteSlaveControl()).Unmodelled("ECE", 1u << 14);
-        enables = Setting(0x0C, "DIER", 0x7FFF);
+        var pinsByChannel = channelPins.Split(' ', StringSplitOptions.RemoveEmptyEntries);
+        (uint Cr1, uint Cr2, uint Smcr, uint Dier, uint Ccer) writable = pinsByChannel.Length switch
+        {
+            0 => (0x8F, 0x70, 0, 0x101, 0),
+            1 => (0x38F, 0, 0, 0x3, 0xB),
+            2 => (0x38F, 0x70, 0xF7, 0x47, 0xBB),
+            _ when isAdvanced => (0x3FF, 0x7FFD, 0xFFF7, 0x7FFF, 0xBFFF),
+            _ => (0x3FF, 0xF8, 0xFFF7, 0x5F5F, 0xBBBB),
+        };
+        control1 = Setting(0x00, "CR1", writable.Cr1, WroteControl1);
+        control2 = Setting(0x04, "CR2", writable.Cr2).Unmodelled("TI1S", 1u << 7);
+        slaveControl = Setting(0x08, "SMCR", writable.Smcr, _ => WroteSlaveControl()).Unmodelled("ECE", 1u << 14);
+        enables = Setting(0x0C, "DIER", writable.Dier).Unmodelled("TDE", 1u << 14);
         status = Define(0x10, "SR").OnRead(() => CaughtUp(status!), repeatable: true).OnWrite(value => Change(() => status!.Value &= value));
         Define(0x14, "EGR").OnWrite(value => Change(() => Generate(value)));
         modes = [Setting(0x18, "CCMR1", 0xFFFF, _ => RefreshOutputs()), Setting(0x1C, "CCMR2", 0xFFFF, _ => RefreshOutputs())];
-        channelEnables = Setting(0x20, "CCER", 0xBFFF, _ => RefreshOutputs());
+        channelEnables = Setting(0x20, "CCER", writable.Ccer, _ => RefreshOutputs());
         counter = Setting(0x24, "CNT", fullCount).Computed(() => CaughtUp(counter!));
         prescaler = Setting(0x28, "PSC", 0xFFFF);
         reload = Setting(0x2C, "ARR", fullCount, _ => top = control1.Has(PreloadReload) ? top : reload!.Value, reset: fullCount);
         repetitions = Setting(0x30, "RCR", isAdvanced ? 0xFFu : 0);
-        breakControl = Setting(0x44, "BDTR", 0xFFFF, _ => RefreshOutputs()).Unmodelled("BKE", 1u << 12);
+        breakControl = Setting(0x44, "BDTR", isAdvanced ? 0xFFFFu : 0, _ => RefreshOutputs()).Unmodelled("BKE", 1u << 12);
         Define(0x48, "DCR", 0x1F1F).Unmodelled("DBL", 0x1F1F);
         Define(0x4C, "DMAR");
         options = Setting(0x50, "OR", name == "TIM5" ? 0xC0u : 0xC03).Unmodelled("RMP", 0xC03);
-        var pinsByChannel = channelPins.Split(' ', StringSplitOptions.RemoveEmptyEntries);
         channels = [.. pinsByChannel.Select((pins, index) => new Channel(this, index, pins.Split('/')))];
         for (var index = channels.Length; index < 4; index++)
         {
@@ -91,7 +98,8 @@ public sealed partial class GeneralTimer : ChipPeripheral, ITriggered
 
     private uint TriggerSelection => slaveControl.Field(4, 3);
 
-    private uint MasterMode => control2.Field(4, 3);
+    /// <summary>A timer with one channel has no CR2; that channel's output goes to TIM9 or TIM12.</summary>
+    private uint MasterMode => channels.Length == 1 ? TriggerOnChannel1 : control2.Field(4, 3);
 
     /// <summary>A register whose change affects only what the counter does from now on.</summary>
     private Register Setting(long offset, string name, uint writable, Action<uint>? changed = null, uint reset = 0)

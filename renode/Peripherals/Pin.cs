@@ -28,6 +28,17 @@ internal sealed class Pin(GpioPort port, int number)
         }
     }
 
+    /// <summary>The power controller makes the pin an input with a pull-down, whatever its port says.</summary>
+    public bool IsWakeUpInput
+    {
+        get => isWakeUpInput;
+        set
+        {
+            isWakeUpInput = value;
+            Refresh();
+        }
+    }
+
     public bool HasFunction(uint alternateFunction) => port.AlternateFunction(number) == alternateFunction;
 
     /// <summary>A peripheral's output, which counts while the pin is set to its alternate function.</summary>
@@ -49,7 +60,7 @@ internal sealed class Pin(GpioPort port, int number)
 
     public void Refresh()
     {
-        var level = port.Drive(number) ?? AlternateDrive ?? outside ?? port.Pull(number);
+        var level = isWakeUpInput ? outside ?? false : port.Drive(number) ?? AlternateDrive ?? outside ?? port.Pull(number);
         if (level != Level)
         {
             var wasHigh = Level == true;
@@ -68,5 +79,6 @@ internal sealed class Pin(GpioPort port, int number)
         : null;
 
     private bool? outside;
+    private bool isWakeUpInput;
     private uint drivenFunctions, highFunctions;
 }

@@ -15,6 +15,9 @@ public sealed class Pwr : ChipPeripheral
 
     internal bool PowersFlashDown => control.Has(1u << 9);
 
+    /// <summary>VOS chooses the regulator's scale (RM0090, section 3.5.1).</summary>
+    internal int CoreLimitMhz => control.Has(1u << 14) ? 168 : 144;
+
     internal bool BackupRegulatorOn => status.Has(BackupRegulator);
 
     internal bool AllowsBackupWrite(string target)
@@ -29,7 +32,9 @@ public sealed class Pwr : ChipPeripheral
     /// <summary>WUF follows the rising edge of all wake-up sources together, so one that stays high masks the rest.</summary>
     internal void RefreshWakeUp()
     {
-        var active = (status.Has(WakeUpPinEnable) && Chip.Pin("PA0").Level == true) || Chip.Find<Rtc>() is { RequestsWakeUp: true };
+        var pin = Chip.Pin("PA0");
+        pin.IsWakeUpInput = status.Has(WakeUpPinEnable);
+        var active = (pin.IsWakeUpInput && pin.Level == true) || Chip.Find<Rtc>() is { RequestsWakeUp: true };
         if (active && !wakeUpActive)
         {
             status.Value |= WokeUp;
@@ -57,7 +62,8 @@ public sealed class Pwr : ChipPeripheral
 
     internal void CompareSupply()
     {
-        var low = control.Has(DetectorOn) && Chip.Analog.SupplyVolts < DetectorVolts[control.Field(5, 3)];
+        var thresholds = status.Has(SupplyLow) ? RisingVolts : FallingVolts;
+        var low = control.Has(DetectorOn) && Chip.Analog.SupplyVolts < thresholds[control.Field(5, 3)];
         status.Set(SupplyLow, low);
         Chip.Find<Exti>().SetLine(Exti.SupplyLine, low);
     }
@@ -85,7 +91,10 @@ public sealed class Pwr : ChipPeripheral
     private const uint DetectorOn = 1u << 4, BackupWritable = 1u << 8;
     private const uint WokeUp = 1, WasInStandby = 1u << 1, SupplyLow = 1u << 2, BackupRegulatorReady = 1u << 3;
     private const uint WakeUpPinEnable = 1u << 8, BackupRegulator = 1u << 9, RegulatorReady = 1u << 14;
-    private static readonly double[] DetectorVolts = [2.0, 2.1, 2.3, 2.5, 2.6, 2.7, 2.8, 2.9];
+
+    // The detector's typical thresholds (DS8626, table 19). RM0090's round figures are up to 0.14 V lower.
+    private static readonly double[] FallingVolts = [2.04, 2.19, 2.35, 2.51, 2.66, 2.84, 2.93, 3.03];
+    private static readonly double[] RisingVolts = [2.14, 2.30, 2.45, 2.60, 2.76, 2.93, 3.03, 3.14];
 
     private readonly Register control, status;
     private bool wakeUpActive;

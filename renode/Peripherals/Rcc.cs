@@ -1,4 +1,6 @@
 using System;
+using System.Collections.Generic;
+using System.Linq;
 using Antmicro.Renode.Core;
 
 namespace Antmicro.Renode.Peripherals.Pqrig;
@@ -16,7 +18,8 @@ public enum ResetCause : uint
 
 /// <summary>
 /// Reset and clock control (RM0090, chapter 7). Every frequency on the chip derives from these
-/// registers. Start-up times are the typical ones of the datasheet, DS8626.
+/// registers. Start-up times are the typical ones of DS8626, tables 32 to 35. For a PLL it gives only
+/// a range, 75 to 300 µs, so that time is assumed.
 /// </summary>
 public sealed class Rcc : ChipPeripheral
 {
@@ -29,6 +32,7 @@ public sealed class Rcc : ChipPeripheral
         lsi = new Oscillator(chip, 15_000, () => BecameReady(0));
         lse = new Oscillator(chip, 2_000_000_000, () => BecameReady(1));
         hsi.Run(true, atOnce: true);
+        limitsDue = chip.Cpu.Time.CreateAlarm(CheckLimits);
 
         control = Define(0x00, "CR", 0x050D_00F9, 0x0000_0083).OnWrite(WriteControl).AfterWrite(Update);
         pllConfig = Define(0x04, "PLLCFGR", 0x0F43_7FFF, 0x2400_3010).OnWrite(WritePllConfig);
@@ -41,13 +45,13 @@ public sealed class Rcc : ChipPeripheral
         Define(0x84, "PLLI2SCFGR", 0x7000_7FC0, 0x2000_3000);
 
         uint[] sleepDefaults = [0x7E67_91FF, 0xF1, 0x1, 0x36FE_C9FF, 0x0007_5F33];
+        uint[] resettable = [0x2260_11FF, 0xF1, 0x1, 0x36FE_C9FF, 0x0007_5933];
         foreach (var bus in Enum.GetValues<ClockBus>())
         {
             var (index, name) = ((int)bus, bus.ToString().ToUpperInvariant());
             var offset = 4 * (bus >= ClockBus.Apb1 ? index + 1 : index);
-            var mask = ClockGate.MaskOf(bus);
-            resets[index] = Define(0x10 + offset, $"{name}RSTR", mask).AfterWrite(() => ResetPeripherals(bus));
-            enables[index] = Define(0x30 + offset, $"{name}ENR", mask, bus == ClockBus.Ahb1 ? 1u << 20 : 0)
+            resets[index] = Define(0x10 + offset, $"{name}RSTR", resettable[index]).AfterWrite(() => ResetPeripherals(bus));
+            enables[index] = Define(0x30 + offset, $"{name}ENR", ClockGate.MaskOf(bus), bus == ClockBus.Ahb1 ? 1u << 20 : 0)
                 .AfterWrite(Update);
             Define(0x50 + offset, $"{name}LPENR", sleepDefaults[index], sleepDefaults[index]);
         }
@@ -104,6 +108,7 @@ public sealed class Rcc : ChipPeripheral
     {
         backup.Value = 0;
         Chip.Find<Rtc>().ResetBackupDomain();
+        Chip.Find<Pwr>().LoseBackupRegulator();
     }
 
     /// <summary>Works out every clock again and tells whoever runs from one.</summary>
@@ -122,9 +127,10 @@ public sealed class Rcc : ChipPeripheral
         {
             peripheral.RefreshClock();
         }
-        CheckLimit("HCLK", AhbHz, 168);
-        CheckLimit("PCLK1", Apb1Hz, 42);
-        CheckLimit("PCLK2", Apb2Hz, 84);
+        if (!limitsDue.IsSet && Excesses.Any())
+        {
+            limitsDue.SetAt(NowNs + SettlingNs);
+        }
         Chip.Find<FlashInterface>().CheckWaitStates();
         Chip.ReportState();
     }
@@ -154,6 +160,10 @@ public sealed class Rcc : ChipPeripheral
         < 12 and var code => 2u << (int)(code - 8),
         var code => 64u << (int)(code - 12),
     };
+
+    private IEnumerable<(string Clock, double Hz, int LimitMhz)> Excesses =>
+        new (string, double Hz, int LimitMhz)[] { ("HCLK", AhbHz, Chip.Find<Pwr>().CoreLimitMhz), ("PCLK1", Apb1Hz, 42), ("PCLK2", Apb2Hz, 84) }
+            .Where(clock => clock.Hz > clock.LimitMhz * 1.001e6);
 
     private uint ApbDivider(ClockBus bus)
     {
@@ -202,11 +212,10 @@ public sealed class Rcc : ChipPeripheral
 
     private void WritePllConfig(uint value)
     {
-        if (!control.Has(PllOn))
-        {
-            pllConfig.Store(value);
-        }
-        else if (((value ^ pllConfig.Value) & pllConfig.Writable) != 0)
+        // The two PLLs share their source and its divider.
+        var locked = control.Has(PllOn) ? pllConfig.Writable : control.Has(I2sPllOn) ? PllFromHse | PllInputDivider : 0;
+        pllConfig.Store(value, locked);
+        if (((value ^ pllConfig.Value) & locked) != 0)
         {
             Chip.Warn("RCC_PLLCFGR was written while the PLL was on, which has no effect");
         }
@@ -254,22 +263,27 @@ public sealed class Rcc : ChipPeripheral
         Update();
     }
 
-    private void CheckLimit(string clock, double hz, int limitMhz)
+    private void CheckLimits()
     {
-        if (hz > limitMhz * 1.001e6)
+        foreach (var (clock, hz, limitMhz) in Excesses)
         {
-            Chip.Warn($"{clock} is {hz / 1e6:0.##} MHz, above the limit of {limitMhz} MHz; "
-                + $"is the firmware built for this board's {CrystalHz / 1e6:0.###} MHz crystal?");
+            var cure = clock == "HCLK" && hz < 169e6 ? "set VOS in PWR_CR"
+                : $"is the firmware built for this board's {CrystalHz / 1e6:0.###} MHz crystal?";
+            Chip.Warn($"{clock} is {hz / 1e6:0.##} MHz, above the limit of {limitMhz} MHz; {cure}");
         }
     }
 
+    /// <summary>Zephyr switches to the PLL before it sets the bus dividers, so a brief excess is no mistake.</summary>
+    private const ulong SettlingNs = 20_000;
+
     private const double HsiHz = 16_000_000, LseHz = 32_768;
     private const uint HsiOn = 1, HseOn = 1u << 16, HseBypass = 1u << 18, PllOn = 1u << 24, I2sPllOn = 1u << 26;
-    private const uint PllFromHse = 1u << 22;
+    private const uint PllFromHse = 1u << 22, PllInputDivider = 0x3F;
     private const uint LseOn = 1, LseBypass = 1u << 2, RtcSource = 3u << 8, RtcEnable = 1u << 15, BackupReset = 1u << 16;
     private const uint LsiOn = 1, RemoveFlags = 1u << 24;
 
     private readonly Oscillator hsi, hse, pll, i2sPll, lsi, lse;
+    private readonly Alarm limitsDue;
     private readonly Register control, pllConfig, config, interrupts, backup, status;
     private readonly Register[] resets = new Register[5], enables = new Register[5];
 }

@@ -62,7 +62,12 @@ public sealed class Rtc : ChipPeripheral
         Update();
     }
 
-    protected override void AfterReset() => latched = null;
+    protected override void AfterReset()
+    {
+        latched = null;
+        SetInitMode(false);
+        Update();
+    }
 
     protected override bool AcceptsWrite(long offset)
     {
@@ -118,14 +123,23 @@ public sealed class Rtc : ChipPeripheral
     {
         const uint yearSet = 1u << 4, synchronised = 1u << 5, initialising = 1u << 6;
         var writeAllowed = ~control.Value >> 8 & 7;
-        var state = ClockHz == 0 ? 0 : status.Has(Init) ? initialising : synchronised;
+        var state = ClockHz == 0 ? 0 : status.Has(Init) ? initialising : control.Has(BypassShadow) ? 0 : synchronised;
         return status.Value | writeAllowed | state | (Now.Date >> 16 != 0 ? yearSet : 0);
     }
 
     private void WriteStatus(uint value)
     {
         status.Value &= value | Init;
-        if (IsUnlocked && ((value ^ status.Value) & Init) != 0)
+        if (IsUnlocked)
+        {
+            SetInitMode((value & Init) != 0);
+        }
+        Update();
+    }
+
+    private void SetInitMode(bool on)
+    {
+        if (on != status.Has(Init))
         {
             (time.Value, date.Value) = Now;
             startTicks = clock.Ticks;
@@ -136,24 +150,31 @@ public sealed class Rtc : ChipPeripheral
                 StartWakeUpTimer();
             }
         }
-        Update();
     }
 
     private void WriteControl(uint value)
     {
-        const uint addHour = 1u << 16, subtractHour = 1u << 17;
+        const uint addHour = 1u << 16, subtractHour = 1u << 17, onlyInInit = 0xD0;
         var before = control.Value;
-        control.Store(value, locked: control.Has(WakeUpTimer) ? 7u : 0);
-        if ((value & (addHour | subtractHour)) != 0)
+        control.Store(value, locked: (control.Has(WakeUpTimer) ? 7u : 0) | (status.Has(Init) ? 0 : onlyInInit));
+        if ((value & (addHour | subtractHour)) != 0 && !status.Has(Init))
         {
-            var moved = CalendarAt(0).After((value & addHour) != 0 ? 3600 : -3600);
-            (time.Value, date.Value) = (moved.TimeRegister(TwelveHour), moved.DateRegister);
+            MoveHour(forward: (value & addHour) != 0);
         }
         if ((control.Value & ~before & WakeUpTimer) != 0)
         {
             StartWakeUpTimer();
         }
         Update();
+    }
+
+    /// <summary>The clock is never put back across midnight.</summary>
+    private void MoveHour(bool forward)
+    {
+        var now = CalendarAt(Steps);
+        var moved = now.After(forward ? 3600 : now.Time.Hour > 0 ? -3600 : 0);
+        startTicks += Steps / StepsPerSecond * StepsPerSecond * TicksPerStep;
+        (time.Value, date.Value) = (moved.TimeRegister(TwelveHour), moved.DateRegister);
     }
 
     private void WriteInInit(Register register, uint value) => register.Store(value, status.Has(Init) ? 0 : uint.MaxValue);

@@ -23,7 +23,7 @@ public sealed class Spi : DeviceBus<ISPIPeripheral, ChipSelect>
         rxRequest = chip.DmaRequest($"{name}_RX");
         frameDone = chip.Cpu.Time.CreateAlarm(FinishFrame);
 
-        control1 = Define(0x00, "CR1", 0xFFFF).AfterWrite(Reconfigure).Unmodelled("CRCEN", 1u << 13);
+        control1 = Define(0x00, "CR1", 0xFFFF).OnWrite(WriteControl1).Unmodelled("CRCEN", 1u << 13);
         control2 = Define(0x04, "CR2", 0xF7).AfterWrite(Reconfigure).Unmodelled("FRF", 1u << 4);
         status = Define(0x08, "SR", reset: TxEmpty).OnRead(ReadStatus, repeatable: true);
         Define(0x0C, "DR").OnRead(ReadData).OnWrite(WriteData);
@@ -52,7 +52,7 @@ public sealed class Spi : DeviceBus<ISPIPeripheral, ChipSelect>
     protected override void AfterReset()
     {
         frameDone.Cancel();
-        readSinceOverrun = false;
+        readSinceOverrun = modeFaultSeen = false;
         Reconfigure();
     }
 
@@ -64,6 +64,15 @@ public sealed class Spi : DeviceBus<ISPIPeripheral, ChipSelect>
 
     private int FrameBits => control1.Has(1u << 11) ? 16 : 8;
 
+    /// <summary>A mode fault keeps SPE and MSTR clear, until SR has been read and CR1 written.</summary>
+    private void WriteControl1(uint value)
+    {
+        control1.Store(value, locked: status.Has(ModeFault) ? Enable | Master : 0);
+        status.Value &= modeFaultSeen ? ~ModeFault : uint.MaxValue;
+        modeFaultSeen = false;
+        Reconfigure();
+    }
+
     private void Reconfigure()
     {
         if (control1.Has(Enable) && control1.Has(Master) && control1.Has(SoftwareSelect) && !control1.Has(InternalSelect) && !control2.Has(SelectOutput))
@@ -71,10 +80,6 @@ public sealed class Spi : DeviceBus<ISPIPeripheral, ChipSelect>
             Chip.Warn($"{Name} left master mode with a mode fault; set SSI in {control1.Name} together with SSM");
             control1.Value &= ~(Enable | Master);
             status.Value |= ModeFault;
-        }
-        else if (control1.Has(Enable))
-        {
-            status.Value &= ~ModeFault;
         }
         foreach (var pin in selectPins)
         {
@@ -86,6 +91,7 @@ public sealed class Spi : DeviceBus<ISPIPeripheral, ChipSelect>
     private uint ReadStatus()
     {
         var value = status.Value;
+        modeFaultSeen = status.Has(ModeFault);
         if (readSinceOverrun)
         {
             readSinceOverrun = false;
@@ -174,5 +180,5 @@ public sealed class Spi : DeviceBus<ISPIPeripheral, ChipSelect>
     private readonly DmaRequest txRequest, rxRequest;
     private readonly Alarm frameDone;
     private uint waiting, shifting, received;
-    private bool readSinceOverrun;
+    private bool readSinceOverrun, modeFaultSeen;
 }

@@ -7,8 +7,9 @@ using Antmicro.Renode.Peripherals.Bus;
 namespace Antmicro.Renode.Peripherals.Pqrig;
 
 /// <summary>
-/// Where each peripheral is: addresses from RM0090 table 1, interrupts from its table 61, and pins
-/// from DS8626 table 9. Renode would take 0.15 s for each board to read this from a platform file.
+/// Where each peripheral is: addresses as in RM0090 table 1, interrupts as in ST's stm32f407xx.h, and
+/// pins as in ST's pin data for the largest package. Renode would take 0.15 s for each board to read
+/// this from a platform file.
 /// </summary>
 internal sealed class Stm32f407(Chip chip, SystemControl nvic)
 {

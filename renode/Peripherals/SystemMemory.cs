@@ -62,8 +62,8 @@ public sealed class SystemMemory(Chip chip) : IMemory
     {
         if (offset >= OptionBytes)
         {
-            // Each half-word of options is followed by its complement.
-            var options = chip.Find<FlashInterface>().Options.Bits >> (offset < OptionBytes + 8 ? 0 : 16) & 0xFFFF;
+            // Unused bits are ones. Assumed: the reserved half-word after each is its complement.
+            var options = (chip.Find<FlashInterface>().Options.Bits | ~FlashOptions.Mask) >> (offset < OptionBytes + 8 ? 0 : 16) & 0xFFFF;
             return (byte)((options | ~options << 16) >> (8 * (int)(offset & 3)));
         }
         if (offset < Otp)

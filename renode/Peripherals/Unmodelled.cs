@@ -49,7 +49,7 @@ public sealed class Unmodelled(Chip chip, string name, long size = 0x400) : Chip
     private const uint BusIdle = 1u << 31, InitAndSleep = 3, SoftwareReset = 1;
     private const int ForceHostBit = 29;
 
-    // Names from RM0090's register maps, a word apart; @ moves to an offset.
+    // Register names, a word apart; @ moves to an offset.
     private static readonly Dictionary<string, string> Maps = new()
     {
         ["CAN"] = "MCR MSR TSR RF0R RF1R IER ESR BTR @180 TI0R TDT0R TDL0R TDH0R TI1R TDT1R TDL1R TDH1R TI2R TDT2R TDL2R TDH2R "

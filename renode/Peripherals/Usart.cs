@@ -32,10 +32,12 @@ public sealed partial class Usart : ChipPeripheral, IUART, ILinkTarget
         baudRate = Define(0x08, "BRR", 0xFFFF).AfterWrite(Reconfigure);
         control1 = Define(0x0C, "CR1", 0xBFFE).AfterWrite(WroteControl1)
             .Unmodelled("SBK", 1).Unmodelled("RWU", 1u << 1);
-        control2 = Define(0x10, "CR2", 0x7F6F).Unmodelled("CLKEN", 1u << 11).Unmodelled("LINEN", 1u << 14);
-        control3 = Define(0x14, "CR3", 0x0FFF).AfterWrite(Update)
+        // UART4 and UART5 have no clock pin, flow control or smartcard mode.
+        var isFull = name.StartsWith("USART", StringComparison.Ordinal);
+        control2 = Define(0x10, "CR2", isFull ? 0x7F6Fu : 0x706F).Unmodelled("CLKEN", 1u << 11).Unmodelled("LINEN", 1u << 14);
+        control3 = Define(0x14, "CR3", isFull ? 0x0FFFu : 0x08CF).AfterWrite(Update)
             .Unmodelled("IREN", 1u << 1).Unmodelled("HDSEL", 1u << 3).Unmodelled("SCEN", 1u << 5);
-        Define(0x18, "GTPR", 0xFFFF);
+        Define(0x18, "GTPR", isFull ? 0xFFFFu : 0);
     }
 
     public event Action<byte>? CharReceived;
@@ -137,8 +139,8 @@ public sealed partial class Usart : ChipPeripheral, IUART, ILinkTarget
     private void WriteData(uint value)
     {
         transmitData = value;
-        status.Value &= ~(TxEmpty | (statusSeen & TxComplete));
-        statusSeen &= ~TxComplete;
+        status.Value &= ~(TxEmpty | (statusSeen & (TxComplete | ParityError)));
+        statusSeen &= ~(TxComplete | ParityError);
         if (control1.Has(Enable) && ClocksPerBit < 8)
         {
             Chip.Warn($"{Name} cannot send, because {baudRate.Name} holds no baud rate");

@@ -51,3 +51,16 @@ def test_the_generator_can_be_made_to_fail(start):
     board = start("clocks.random_words").wait_for("word")
     board.machine.inject_rng_error()
     assert board.finish()["seed_error"] == 0x44
+
+
+def test_only_a_lasting_excess_on_a_bus_is_reported(start):
+    assert not start("clocks.dividers_last", 4 << 13 | 5 << 10).finish().warnings
+    assert "PCLK1 is 168 MHz" in start("clocks.dividers_last").finish().warnings
+
+
+def test_the_lower_voltage_scale_has_a_lower_limit(start):
+    assert "limit of 144 MHz; set VOS" in start("clocks.low_voltage_scale").finish().warnings
+
+
+def test_the_audio_pll_holds_the_input_that_it_shares(start):
+    assert start("clocks.shared_pll_input").finish()["config"] == 7 << 24 | 336 << 6 | 16

@@ -99,7 +99,32 @@ def test_sleep_on_exit_waits_for_the_outermost_handler(start):
 
 def test_the_voltage_detector_interrupts_below_its_level(start):
     board = start("power.voltage_detector")
-    board.run_for(10**6).machine.set_analog("vdd", 3.0)
-    assert not board.run_for(10**6).values("low")
-    board.machine.set_analog("vdd", 2.8)
-    assert board.finish()["low"] == 1
+    for volts, changes in ((3.05, []), (3.0, [1]), (3.1, [1]), (3.15, [1, 0])):
+        board.run_for(10**6).machine.set_analog("vdd", volts)
+        assert board.run_for(10**6).values("low") == changes
+
+
+def test_a_pending_line_keeps_the_chip_out_of_stop_mode(start):
+    board = start("power.stop_with_pending_line").finish()
+    assert "stop" not in [state.mode for state in board.of_kind("mcu_state")]
+    assert "clear EXTI_PR" in board.warnings
+
+
+def test_the_wake_up_pin_is_pulled_down_whatever_its_port_says(start):
+    board = start("power.wake_up_pin_pulled_up").finish()
+    assert (board.values("level"), board["woken"]) == ([1, 0, 1], 0)
+
+
+def test_a_backup_domain_reset_turns_the_backup_regulator_off(start):
+    assert start("power.backup_reset").finish().values("regulator") == [1, 0]
+
+
+def test_a_reset_takes_the_rtc_out_of_its_initialisation_mode(start):
+    assert start("power.reset_in_init").finish().values("initialising") == [1, 0]
+
+
+def test_what_the_running_rtc_lets_firmware_change(start):
+    board = start("power.running_rtc").finish(4000 * SECOND_NS)
+    assert (board["control"], board["synchronised"]) == (1 << 5, 0)
+    assert board.values("time") == [0x005900, 0x015900, 0x005900]
+    assert board["date"] == 0x240229 | 4 << 13

@@ -88,3 +88,26 @@ CASE(random_words)
     say("flash_kb", *(volatile uint16_t *)0x1FFF7A22);
     say("device", REG(0xE0042000));
 }
+
+/* Zephyr's order: the PLL first, and the bus dividers after it, if the argument has any. */
+CASE(dividers_last)
+{
+    run_at_168_mhz();
+    RCC_CFGR = 2;
+    wait_cycles(50);
+    RCC_CFGR |= argument;
+}
+
+CASE(low_voltage_scale)
+{
+    RCC_APB1ENR |= BIT(28);
+    PWR_CR = 0;
+    run_at_168_mhz();
+}
+
+CASE(shared_pll_input)
+{
+    RCC_CR |= BIT(26);
+    RCC_PLLCFGR = 7 << 24 | BIT(22) | 336 << 6 | 8;
+    say("config", RCC_PLLCFGR & 0x0FFFFFFF);
+}

@@ -219,8 +219,79 @@ CASE(voltage_detector)
     RCC_APB1ENR |= BIT(28);
     PWR_CR |= 7 << 5 | BIT(4);
     wake_on(16, 1);
+    EXTI_FTSR = BIT(16);
+    for (;;) {
+        sleep();
+        say("low", PWR_CSR >> 2 & 1);
+    }
+}
+
+/* The line's interrupt is off in the NVIC, so nothing else would end the WFI. */
+CASE(stop_with_pending_line)
+{
+    EXTI_IMR = 1;
+    REG(0x40013C10) = 1;
+    SCB_SCR = DEEP;
     sleep();
-    say("low", PWR_CSR >> 2 & 1);
+    SCB_SCR = 0;
+}
+
+CASE(wake_up_pin_pulled_up)
+{
+    open_backup_domain();
+    set_pin_mode('A', 0, INPUT, 0);
+    GPIO('A')->PUPDR |= 1;
+    for (uint32_t step = 0; step < 3; step++) {
+        PWR_CSR = step == 1 ? BIT(8) : 0;
+        say("level", GPIO('A')->IDR & 1);
+    }
+    say("woken", PWR_CSR & 1);
+}
+
+CASE(backup_reset)
+{
+    open_backup_domain();
+    PWR_CSR = BIT(9);
+    say("regulator", PWR_CSR >> 9 & 1);
+    RCC_BDCR = BIT(16);
+    say("regulator", PWR_CSR >> 9 & 1);
+}
+
+CASE(reset_in_init)
+{
+    uint32_t is_first = !(RCC_BDCR & 1);
+
+    if (is_first) {
+        start_rtc();
+        RTC_ISR = INIT;
+    }
+    say("initialising", !!(RTC_ISR & INITIALISING));
+    if (is_first)
+        restart();
+}
+
+CASE(running_rtc)
+{
+    enum {
+        BYPASS = BIT(5),
+        TWELVE_HOUR = BIT(6),
+        ADD_HOUR = BIT(16),
+        SUBTRACT_HOUR = BIT(17)
+    };
+
+    start_rtc();
+    wake_after(3600);
+    wake_on(22, 3);
+    sleep();
+    RTC_CR = 0;
+    RTC_CR = BYPASS | TWELVE_HOUR;
+    say("control", RTC_CR);
+    say("synchronised", RTC_ISR >> 5 & 1);
+    for (uint32_t step = 0; step < 3; step++) {
+        RTC_CR = BYPASS | (step == 1 ? ADD_HOUR : SUBTRACT_HOUR);
+        say("time", RTC_TR);
+    }
+    say("date", RTC_DR);
 }
 
 CASE(protected_backup)
