@@ -65,7 +65,7 @@ def _inputs(point: Point) -> object:
     nodes = [
         (p.settings, p.hardware, p.feeds, (p.image or reference_image()).sha256) for p in plans
     ]
-    return scenario.model_dump(), nodes, emulator_digest()
+    return scenario.model_dump(warnings=False), nodes, emulator_digest()
 
 
 def _setup(point: Point) -> "Setup":
