@@ -4,6 +4,8 @@ import hashlib
 import io
 import json
 import os
+import subprocess
+import sys
 import tarfile
 
 import pytest
@@ -122,12 +124,14 @@ def test_a_compiler_without_its_c_library_does_not_count(put_on_path):
     assert programs.ARM_GCC.find() is None
 
 
-def test_doctor_reports_without_installing(empty_cache, put_on_path, capsys):
+def test_doctor_reports_without_installing(empty_cache, put_on_path):
     put_on_path("qemu-system-arm", "echo cannot load; exit 1")
-    assert main(["doctor", "--json"]) == 3
-    states = {
-        row["name"]: row["state"] for row in json.loads(capsys.readouterr().out)["components"]
-    }
+    # In a process of its own, which remembers no build from other tests.
+    doctor = subprocess.run(
+        [sys.executable, "-m", "pqrig", "doctor", "--json"], capture_output=True
+    )
+    assert doctor.returncode == 3
+    states = {row["name"]: row["state"] for row in json.loads(doctor.stdout)["components"]}
     assert states.pop("QEMU") == states.pop("QEMU plugin") == "broken"
     assert set(states.values()) == {"missing"}
     assert not empty_cache.exists()
