@@ -72,9 +72,12 @@ static inline bool block_probes_changed(const struct block *block, const uint32_
     uint32_t last_changed = 0;
     unsigned at = 0;
 
+    if (!block->probe_count)
+        return false;
     for (; at + PROBE_GROUP < block->probe_count; at += PROBE_GROUP, check++)
         changed |= (*(const probe_group *)&probes[at] ^ check->seen) & check->mask;
     /* The host has only just stored these, and would stall on one wide load of them. */
+#pragma GCC unroll 4
     for (unsigned i = 0; i < PROBE_GROUP; i++)
         last_changed |=
             (((const volatile uint32_t *)probes)[at + i] ^ check->seen[i]) & check->mask[i];

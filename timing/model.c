@@ -28,8 +28,7 @@ struct pipeline *model_edit_state(struct timing_model *model)
 
 void model_state_changed(struct timing_model *model)
 {
-    model->unremembered.state_hash =
-        hash_bytes(0, &model->unremembered.state, sizeof(struct pipeline));
+    memo_entry_seal(&model->unremembered);
 }
 
 static void redirect(struct timing_model *model)

@@ -11,8 +11,13 @@
 #define TIMING_MODEL_H
 
 #include "block.h"
+#include "hash.h"
 
 #define TIMING_API __attribute__((visibility("default")))
+
+enum {
+    MEMO_ENTRIES = 8192
+};
 
 enum fp_stacking {
     STACKING_NONE,
@@ -20,13 +25,21 @@ enum fp_stacking {
     STACKING_IMMEDIATE
 };
 
+/* A hit reads only what comes before the state, which lies in one cache line of the host. */
 struct memo_entry {
-    uint64_t key;
+    _Alignas(32) uint64_t key;
     uint64_t state_hash;
     uint16_t cycles[CAUSES];
     uint32_t total_cycles;
+    bool ends_in_branch;
     struct pipeline state;
 };
+
+static inline void memo_entry_seal(struct memo_entry *entry)
+{
+    entry->state_hash = hash_bytes(0, &entry->state, sizeof entry->state);
+    entry->ends_in_branch = entry->state.predecessor == AFTER_BRANCH;
+}
 
 struct timing_model {
     /* The emulator reads these three and writes the last. It stops at the deadline. */
@@ -53,7 +66,8 @@ struct timing_model {
     struct memo_entry unremembered;
     struct accelerator accelerator;
     struct block_table blocks;
-    struct memo_entry memo[8192];
+    unsigned memo_misses;
+    struct memo_entry memo[MEMO_ENTRIES];
 };
 
 /* `registers` are the emulator's R0 to R15. The model must start out zeroed. */

@@ -2,6 +2,7 @@
 #include "calls/calls.h"
 #include "hash.h"
 
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
 #define INLINE static inline __attribute__((always_inline))
 
 enum {
@@ -34,7 +35,8 @@ static __attribute__((noinline)) void read_outcomes(struct timing_model *model, 
     block->outcomes_config = to - from == block->count ? model->config_hash : 0;
 }
 
-INLINE uint64_t load_from_flash(struct timing_model *model, struct block *block)
+static __attribute__((noinline)) uint64_t load_from_flash(struct timing_model *model,
+                                                          struct block *block)
 {
     uint64_t hash = 0;
 
@@ -64,8 +66,20 @@ static __attribute__((noinline)) void compute(struct timing_model *model, struct
         accelerator_keep(&model->accelerator, model->accelerator.current_line * LINE_BYTES);
     for (int cause = 0; cause < CAUSES; cause++)
         result.total_cycles += result.cycles[cause];
-    result.state_hash = hash_bytes(0, &result.state, sizeof result.state);
+    memo_entry_seal(&result);
     *entry = result;
+}
+
+/* A key has two slots. Returns the one that holds it, or else one to put it in. */
+INLINE struct memo_entry *memo_slot(struct timing_model *model, uint64_t key)
+{
+    unsigned first = key % MEMO_ENTRIES, second = (key >> 32) % MEMO_ENTRIES;
+
+    if (!RARELY(model->memo[first].key != key))
+        return &model->memo[first];
+    if (model->memo[second].key == key)
+        return &model->memo[second];
+    return &model->memo[model->memo[first].key && model->memo_misses++ % 2 ? second : first];
 }
 
 enum extent {
@@ -84,12 +98,12 @@ INLINE void retire(struct timing_model *model, struct block *block, unsigned fro
     struct line_run part, *lines = &part;
     int held_source = -1;
 
-    if (extent != WHOLE_BLOCK || block->outcomes_config != model->config_hash ||
-        block_probes_changed(block, model->probes))
+    if (extent != WHOLE_BLOCK || RARELY(block->outcomes_config != model->config_hash) ||
+        RARELY(block_probes_changed(block, model->probes)))
         read_outcomes(model, block, from, to);
     uint64_t key = block->outcomes_hash + model->last->state_hash + (taken ? BRANCH_TAKEN_HASH : 0);
     if (block->waits_for_flash) {
-        bool is_target = model->last->state.predecessor == AFTER_BRANCH;
+        bool is_target = model->last->ends_in_branch;
 
         if (extent == WHOLE_BLOCK)
             lines = &block->line_runs[is_target][taken];
@@ -103,12 +117,11 @@ INLINE void retire(struct timing_model *model, struct block *block, unsigned fro
                 key += accelerator_fetch(&model->accelerator, &model->config, lines, sources);
         }
     }
-    key += load_from_flash(model, block);
+    if (block->flash_load_count)
+        key += load_from_flash(model, block);
 
-    struct memo_entry *entry = &model->memo[key % (sizeof model->memo / sizeof *model->memo)];
-    if (extent == SINGLE_STEP)
-        entry = &model->unremembered;
-    if (extent == SINGLE_STEP || entry->key != key) {
+    struct memo_entry *entry = extent == SINGLE_STEP ? &model->unremembered : memo_slot(model, key);
+    if (extent == SINGLE_STEP || RARELY(entry->key != key)) {
         if (held_source >= 0) {
             memset(sources, LINE_HELD, lines->count);
             sources[lines->count - 1] = held_source;
@@ -124,7 +137,7 @@ INLINE void retire(struct timing_model *model, struct block *block, unsigned fro
     model->next_address = taken        ? next_address
                           : ends_block ? block->end
                                        : block->instructions[to].address;
-    if (model->calls)
+    if (RARELY(model->calls))
         calls_ran(model->calls, block, from, to, entry->cycles);
 }
 
@@ -148,11 +161,11 @@ void model_finish_block(struct timing_model *model, uint32_t next_address)
 {
     struct block *block = model->running;
 
-    if (!block)
+    if (RARELY(!block))
         return;
     model->running = NULL;
-    if (model->retired == 0 && !is_stepwise(model))
-        retire(model, block, 0, block->count, next_address, WHOLE_BLOCK);
-    else
+    if (RARELY(model->retired | is_stepwise(model)))
         model_retire(model, block, model->retired, block->count, next_address);
+    else
+        retire(model, block, 0, block->count, next_address, WHOLE_BLOCK);
 }

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "calls/calls.h"
 #include "tlib/translator.h"
@@ -162,9 +163,11 @@ static const struct {
 
 struct attachment *timing_attach(void *library, bus_access *access, const char **missing)
 {
-    struct attachment *self = calloc(1, sizeof *self);
+    /* Zeroed and aligned, and most of it is never touched. */
+    struct attachment *self =
+        mmap(NULL, sizeof *self, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-    if (!self)
+    if (self == MAP_FAILED)
         abort();
     *missing = translator_open(&self->tlib, library);
     for (size_t i = 0; !*missing && i < sizeof hooks / sizeof *hooks; i++) {
@@ -176,7 +179,7 @@ struct attachment *timing_attach(void *library, bus_access *access, const char *
             *missing = hooks[i].setter;
     }
     if (*missing) {
-        free(self);
+        munmap(self, sizeof *self);
         return NULL;
     }
     self->access = access;
@@ -191,7 +194,7 @@ void timing_detach(struct attachment *self)
     if (self->model.calls)
         calls_free(self->model.calls);
     block_table_free(&self->model.blocks);
-    free(self);
+    munmap(self, sizeof *self);
 }
 
 struct timing_model *timing_model_of(struct attachment *self)
