@@ -18,10 +18,6 @@ DEFAULT_TOPIC_CLASSES: dict[str, Criticality] = {
 }
 
 
-def reading_topic(device: str, criticality: Criticality) -> str:
-    return f"device/{device}/{CHANNELS[criticality]}/reading"
-
-
 def key_topic(device: str) -> str:
     """Return the topic on which a device announces its next public keys."""
     return f"device/{device}/critical/key"
