@@ -62,3 +62,13 @@ def test_a_reader_that_leaves_early_is_no_error_message():
 def test_an_error_spells_out_control_characters(capsys):
     assert main(["crosscheck", "\x1b[2Jboard.log"]) == 2
     assert "\\x1b[2Jboard.log" in capsys.readouterr().err
+
+
+def test_letters_that_the_locale_lacks_are_spelt_out(tmp_path):
+    counts = tmp_path / "counts.csv"
+    counts.write_text("name,cycles\nzoë,100\n", encoding="utf-8")
+    command = [sys.executable, "-m", "pqrig", "crosscheck", counts, "--emulated", counts]
+    environment = {**os.environ, "PYTHONIOENCODING": "ascii"}
+    done = subprocess.run(command, capture_output=True, cwd=resource("src"), env=environment)
+    assert done.returncode == 0
+    assert rb"zo\xeb" in done.stdout
