@@ -19,22 +19,23 @@ static uint32_t pc_of(const struct timing_model *model)
     return model->registers[15];
 }
 
-struct pipeline *model_edit_state(struct timing_model *model)
+/* Returns the pipeline's state for changing. Call state_changed afterwards. */
+static struct pipeline *edit_state(struct timing_model *model)
 {
     model->unremembered.state = model->last->state;
     model->last = &model->unremembered;
     return &model->unremembered.state;
 }
 
-void model_state_changed(struct timing_model *model)
+static void state_changed(struct timing_model *model)
 {
     memo_entry_seal(&model->unremembered);
 }
 
 static void redirect(struct timing_model *model)
 {
-    pipeline_redirect(model_edit_state(model));
-    model_state_changed(model);
+    pipeline_redirect(edit_state(model));
+    state_changed(model);
 }
 
 static void config_changed(struct timing_model *model)
@@ -123,8 +124,8 @@ void timing_abandon_block(struct timing_model *model)
 void timing_stall(struct timing_model *model, uint64_t cycles)
 {
     model->cycles += cycles;
-    pipeline_wait(model_edit_state(model), cycles);
-    model_state_changed(model);
+    pipeline_wait(edit_state(model), cycles);
+    state_changed(model);
 }
 
 void timing_idle(struct timing_model *model, uint64_t cycles)

@@ -85,10 +85,6 @@ bool model_retire_current(struct timing_model *model);
 void model_retire(struct timing_model *model, struct block *block, unsigned from, unsigned to,
                   uint32_t next_address);
 
-/* Returns the pipeline's state for changing. Call model_state_changed afterwards. */
-struct pipeline *model_edit_state(struct timing_model *model);
-void model_state_changed(struct timing_model *model);
-
 /* Finishes the running block, when the emulator has left it. */
 TIMING_API void timing_settle(struct timing_model *model);
 

@@ -55,11 +55,9 @@ namespace Antmicro.Renode.Peripherals.Pqrig
 
         public BusRead[] RecentReads() => new Span<BusRead>(timing_recent_reads(attachment), RecentReadCount).ToArray();
 
-        public bool TryConfigure(string setting, uint value) => timing_configure(counters, setting, value) != 0;
-
         public void Configure(string setting, uint value)
         {
-            if(!TryConfigure(setting, value))
+            if(timing_configure(counters, setting, value) == 0)
             {
                 throw new RecoverableException($"the cycle model has no setting '{setting}'");
             }
