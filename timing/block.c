@@ -210,7 +210,7 @@ void block_read_probes(struct block *block, const struct config *config, const u
             mind_border(block, probes, block->slots[i].value + 1);
         if (accesses_memory(instruction) && !is_store(instruction) &&
             block->outcomes[i].region == REGION_FLASH &&
-            (flash_wait_states(config) || config->rule.flash_data_priority ||
+            (flash_wait_states(config) || config->data_cache_on ||
              config->watches_flash))
             block->flash_loads[block->flash_load_count++] = i;
     }

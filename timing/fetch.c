@@ -17,8 +17,8 @@ static int read_line(struct passage *passage, unsigned line, int requested, int 
     const struct config *config = passage->config;
     bool is_prefetched = line == passage->lines->prefetched;
 
-    /* A prefetch that is still under way is a miss too. */
-    if (!is_prefetched || p->prefetch_ready > requested || !config->rule.cache_keeps_only_misses)
+    /* A prefetch that is still under way, even in its last cycle, is a miss too. */
+    if (!is_prefetched || p->prefetch_ready >= requested || !config->rule.cache_keeps_only_misses)
         passage->lines->missed |= (uint64_t)caches_instructions(config) << line;
     if (is_prefetched)
         return later(requested + 1, p->prefetch_ready);
@@ -68,31 +68,6 @@ static int plain_delivery(struct passage *passage, int requested)
     return take_system_bus(passage->pipeline, requested + 1) + 1;
 }
 
-/*
- * Without wait states the flash reads one line a cycle, and data goes first. A line is asked for
- * two cycles before its first word, so only a run of four reads of data can empty the queue.
- */
-void fetch_yield_to_data(struct pipeline *p)
-{
-    enum {
-        LINE_LEAD_CYCLES = 2
-    };
-
-    for (int i = 0; i < QUEUE_WORDS; i++) {
-        int read = p->queue[i].presented - LINE_LEAD_CYCLES;
-
-        if (!(p->unread_lines & 1 << i))
-            continue;
-        while (p->flash_taken & system_bus_slot(read))
-            read++;
-        for (int word = i, ready = read + 2; word < QUEUE_WORDS; word++, ready++) {
-            p->queue[word].flash_wait += later(ready - p->queue[word].ready, 0);
-            p->queue[word].ready = ready = later(p->queue[word].ready, ready);
-        }
-        p->next_request = later(p->next_request, p->queue[QUEUE_WORDS - 1].ready - 1);
-    }
-}
-
 static void request_word(struct passage *passage, bool enters_line, int wanted)
 {
     struct pipeline *p = passage->pipeline;
@@ -113,11 +88,6 @@ static void request_word(struct passage *passage, bool enters_line, int wanted)
     for (int i = 1; i < QUEUE_WORDS; i++)
         p->queue[i - 1] = p->queue[i];
     p->queue[QUEUE_WORDS - 1] = (struct queued_word){presented, delivered + 1, flash_wait};
-    p->unread_lines >>= 1;
-    if (enters_line && !passage->lines && passage->code_region == REGION_FLASH) {
-        p->unread_lines |= 1 << (QUEUE_WORDS - 1);
-        fetch_yield_to_data(p);
-    }
 }
 
 void fetch_branch(struct pipeline *p, int cycle, int leaves_decode)
@@ -135,7 +105,7 @@ void fetch_branch(struct pipeline *p, int cycle, int leaves_decode)
         }
         p->queue[i] = (struct queued_word){i ? leaves_decode + i : cycle, cycle, waited};
     }
-    p->unread_lines = p->target_is_unconfirmed = 0;
+    p->target_is_unconfirmed = false;
     p->predecessor = AFTER_BRANCH;
 }
 

@@ -72,7 +72,6 @@ static void count(struct ledger *ledger, const struct instruction *instruction, 
                   unsigned cycles)
 {
     unsigned fetching = ledger->stalls[REASON_flash_wait_states] +
-                        ledger->stalls[REASON_flash_data_priority] +
                         ledger->stalls[REASON_fetch_queue] + ledger->stalls[REASON_branch_refill];
 
     if (cycles == 0 && instruction->kind == KIND_IT) {

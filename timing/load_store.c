@@ -42,6 +42,18 @@ static int turn_data_bus(struct passage *passage, enum region region)
     return turns && passage->config->rule.ccm_turn;
 }
 
+/* A read that misses the data cache does not overlap one that hit it. */
+static int turn_to_flash(struct passage *passage, const struct instruction *instruction,
+                         const struct outcome *outcome, int address_cycle)
+{
+    struct pipeline *p = passage->pipeline;
+    bool follows_hit = p->data_cache_was_hit && address_cycle == p->data_bus_free;
+
+    p->data_cache_was_hit = outcome->region == REGION_FLASH && !is_store(instruction) &&
+                            !outcome->flash_misses && passage->config->data_cache_on;
+    return follows_hit && outcome->flash_misses && passage->config->rule.miss_after_hit;
+}
+
 static bool is_single(const struct instruction *instruction)
 {
     return instruction->kind == KIND_LOAD || instruction->kind == KIND_STORE;
@@ -72,12 +84,8 @@ static int read_flash(struct passage *passage, int address_cycle, int lines)
     int read_cycles = flash_wait_states(passage->config) + 1;
     int start = later(address_cycle, p->flash_free);
 
-    if (read_cycles == 1) {
-        for (int line = 0; line < lines; line++)
-            p->flash_taken |= system_bus_slot(address_cycle + line * LINE_BYTES / 4);
-        fetch_yield_to_data(p);
+    if (lines == 0 || read_cycles == 1)
         return 0;
-    }
     int prefetch_start = p->prefetch_ready - read_cycles;
     bool interrupts = p->prefetch_ready > address_cycle && p->prefetch_ready == p->flash_free &&
                       passage->config->rule.data_interrupts_prefetch;
@@ -103,8 +111,8 @@ int load_store_execute(struct passage *passage, const struct instruction *instru
     int transfers = (config->rule.multiple_transfer ? instruction->transfers : 1) +
                     (config->rule.unaligned_access ? outcome->extra_cycles : 0);
     int waits = wait_states(config, outcome->region);
-    int flash_wait =
-        outcome->flash_misses ? read_flash(passage, first_address, outcome->flash_misses) : 0;
+    int late_miss = turn_to_flash(passage, instruction, outcome, first_address);
+    int flash_wait = late_miss + read_flash(passage, first_address + late_miss, outcome->flash_misses);
     int turn = turn_data_bus(passage, outcome->region);
     int rejoining = rejoining_cycles(passage, outcome->region, first_address);
     int arbitration =
@@ -116,7 +124,8 @@ int load_store_execute(struct passage *passage, const struct instruction *instru
 
     blame(passage, REASON_unaligned_access, config->rule.unaligned_access * outcome->extra_cycles);
     blame(passage, REASON_apb_wait_states, transfers * waits);
-    blame(passage, REASON_data_cache, flash_wait);
+    blame(passage, REASON_miss_after_hit, late_miss);
+    blame(passage, REASON_data_cache, flash_wait - late_miss);
     blame(passage, REASON_ccm_turn, turn);
     blame(passage, REASON_bus_rejoining, rejoining);
     blame(passage, REASON_bus_arbitration, arbitration - rejoining - turn);

@@ -119,8 +119,7 @@ static enum reason own_reason(const struct instruction *instruction)
 static void blame_fetch(const struct passage *passage, int cycles, int flash_wait, bool is_target)
 {
     flash_wait = sooner(cycles, flash_wait);
-    blame(passage, passage->lines ? REASON_flash_wait_states : REASON_flash_data_priority,
-          flash_wait);
+    blame(passage, REASON_flash_wait_states, flash_wait);
     blame(passage,
           passage->code_region & ON_SYSTEM_BUS ? REASON_system_bus_fetch
           : is_target                          ? REASON_fetch_queue
@@ -215,8 +214,6 @@ static void shift_times(struct pipeline *p, int cycles)
         SHIFT(p->queue[i].presented, LONG_AGO);
         if (SHIFT(p->queue[i].ready, LONG_AGO) < 0 && p->predecessor != AFTER_BRANCH)
             p->queue[i].flash_wait = 0;
-        if (p->queue[i].ready < 0)
-            p->unread_lines &= ~(1 << i);
     }
     SHIFT(p->next_presented, LONG_AGO);
     SHIFT(p->next_request, LONG_AGO);
@@ -231,7 +228,6 @@ static void shift_times(struct pipeline *p, int cycles)
         p->fp_pending = 0;
 #undef SHIFT
     p->system_bus_taken = cycles < 32 ? p->system_bus_taken >> cycles : 0;
-    p->flash_taken = cycles < 32 ? p->flash_taken >> cycles : 0;
     p->execute_free = 0;
 }
 

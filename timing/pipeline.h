@@ -47,7 +47,6 @@ enum predecessor {
 struct pipeline {
     uint32_t fp_pending;
     uint32_t system_bus_taken; /* bit n: the address cycle n - SYSTEM_BUS_HISTORY */
-    uint32_t flash_taken;      /* likewise, by data that is read without wait states */
     struct queued_word {
         int16_t presented;
         int16_t ready;
@@ -68,7 +67,7 @@ struct pipeline {
     uint8_t predecessor;
     uint8_t data_region;
     uint8_t holds_decode;
-    uint8_t unread_lines;      /* bit n: word n of the queue enters a line that data may hold up */
+    uint8_t data_cache_was_hit; /* by the last access */
     uint8_t data_bus_at_flash; /* and not at CCM */
     uint8_t target_is_unconfirmed; /* requested before its branch knew the condition */
 };
@@ -111,7 +110,6 @@ void fetch_branch(struct pipeline *pipeline, int cycle, int leaves_decode);
 void fetch_fill(struct passage *passage, const struct instruction *target, bool taken);
 void fetch_consume(struct passage *passage, const struct instruction *instruction, int cycle);
 void fetch_speculate(struct passage *passage, int cycle);
-void fetch_yield_to_data(struct pipeline *pipeline);
 
 /* Loads and stores, in load_store.c. */
 int load_store_earliest(const struct passage *passage, const struct instruction *instruction,

@@ -51,12 +51,9 @@ static __attribute__((noinline)) uint64_t load_from_flash(struct timing_model *m
         const struct instruction *load = &block->instructions[at];
         uint32_t address = probed_address(model->probes, &block->slots[at]);
 
-        if (RARELY(model->config.watches_flash)) {
+        if (RARELY(model->config.watches_flash))
             flash_watch_read(&model->flash_watch, &model->config, address,
                              load->access_bytes * load->transfers);
-            if (!flash_wait_states(&model->config) && !model->config.rule.flash_data_priority)
-                continue;
-        }
         unsigned misses = accelerator_load(&model->accelerator, &model->config, address,
                                            load->access_bytes * load->transfers);
 
