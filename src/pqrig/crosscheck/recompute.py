@@ -46,6 +46,8 @@ class _RowsRun(ConsoleRun):
             return None
         if found.lastgroup == "per_second":
             return int(row["clock_hz"]) / float(found[1])
+        if found.lastgroup == "ms":
+            return int(row["clock_hz"]) * float(found[1]) / 1000
         calls = row.whole_number("calls") or 1
         if not row["empty_reading"]:
             return float(found[1]) / calls
