@@ -201,11 +201,12 @@ static void mind_border(struct block *block, const uint32_t *probes, unsigned hi
 void block_read_probes(struct block *block, const struct config *config, const uint32_t *probes,
                        unsigned from, unsigned to)
 {
-    block->flash_load_count = 0;
+    block->flash_load_count = block->clock_phase_mask = 0;
     for (unsigned i = from; i < to; i++) {
         const struct instruction *instruction = &block->instructions[i];
 
         block->outcomes[i] = outcome_of(instruction, block->slots[i], config, probes);
+        block->clock_phase_mask |= apb_divider(config, block->outcomes[i].region) - 1;
         if (block->slots[i].sharing == WRITES_SHARED)
             mind_border(block, probes, block->slots[i].value + 1);
         if (accesses_memory(instruction) && !is_store(instruction) &&

@@ -64,6 +64,7 @@ struct block {
     bool waits_for_flash;
     uint16_t probe_count;
     bool uses_fpu;
+    uint8_t clock_phase_mask; /* the bits of the time that its APB accesses depend on */
     struct cycle_bound bound; /* until its last instruction starts */
     /* The outcomes hold for as long as the configuration and the probes' masked bits stay. */
     uint64_t outcomes_config;

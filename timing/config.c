@@ -27,7 +27,7 @@ static const struct {
     {"apb2", REGION_APB2},   {"system_memory", REGION_FLASH},
 };
 
-/* Takes settings such as "ccm.start" and "ccm.size_bytes". */
+/* Takes settings such as "ccm.start", "ccm.size_bytes" and "sram1.is_copied". */
 static bool set_memory(struct config *config, const char *name, uint32_t value)
 {
     for (unsigned i = 0; i < MEMORY_COUNT; i++) {
@@ -43,6 +43,11 @@ static bool set_memory(struct config *config, const char *name, uint32_t value)
         }
         if (strcmp(name + length, ".size_bytes") == 0 && value <= MAX_FLASH_BYTES) {
             memory->size_bytes = value;
+            return true;
+        }
+        if (strcmp(name + length, ".is_copied") == 0) {
+            config->copied_regions &= ~region_bit(memory->region);
+            config->copied_regions |= value ? region_bit(memory->region) : 0;
             return true;
         }
     }
@@ -63,6 +68,7 @@ void config_reset(struct config *config)
     set_flash_acr(config, 0);
     set_actlr(config, 0);
     config->sram_at_zero = false;
+    config->copied_regions = 0;
     config->apb1_divider = config->apb2_divider = 1;
 }
 

@@ -10,6 +10,7 @@ enum region_flag {
     ON_SYSTEM_BUS = 1 << 4,
     /* An idle bus matrix leaves the system bus joined to SRAM1. Joining another takes a cycle. */
     ARBITRATED = 1 << 5,
+    PERIPHERAL = 1 << 6,
 };
 
 /* The slaves that the model tells apart, each with its flags. */
@@ -21,9 +22,9 @@ enum region {
     REGION_SRAM1 = 4 | ON_SYSTEM_BUS,
     REGION_SRAM2 = 5 | ON_SYSTEM_BUS | ARBITRATED,
     REGION_SRAM3 = 6 | ON_SYSTEM_BUS | ARBITRATED,
-    REGION_APB1 = 7 | ON_SYSTEM_BUS | ARBITRATED,
-    REGION_APB2 = 8 | ON_SYSTEM_BUS | ARBITRATED,
-    REGION_AHB = 9 | ON_SYSTEM_BUS | ARBITRATED,
+    REGION_APB1 = 7 | ON_SYSTEM_BUS | ARBITRATED | PERIPHERAL,
+    REGION_APB2 = 8 | ON_SYSTEM_BUS | ARBITRATED | PERIPHERAL,
+    REGION_AHB = 9 | ON_SYSTEM_BUS | ARBITRATED | PERIPHERAL,
 };
 
 #define MEMORY_COUNT 8
@@ -49,6 +50,7 @@ struct config {
     bool folding_off;
     uint8_t apb1_divider;
     uint8_t apb2_divider;
+    uint16_t copied_regions; /* from or to which DMA is copying: see region_bit */
     /* Times one instruction at a time and remembers nothing. Only the speed should differ. */
     bool stepwise;
     /* Follows loads from flash even where they cost nothing, for flash_watch.h. */
@@ -92,6 +94,22 @@ static inline enum region region_of(const struct config *config, uint32_t addres
     if (address < BOOT_ALIAS_BYTES)
         return config->sram_at_zero ? REGION_SRAM_AT_ZERO : REGION_FLASH;
     return address < CORE_PERIPHERALS ? REGION_AHB : REGION_CORE;
+}
+
+static inline unsigned region_bit(enum region region)
+{
+    return 1u << region % ON_SYSTEM_BUS;
+}
+
+static inline bool is_apb(enum region region)
+{
+    return region == REGION_APB1 || region == REGION_APB2;
+}
+
+/* Cycles to a clock of the region's bus: a power of two. */
+static inline unsigned apb_divider(const struct config *config, enum region region)
+{
+    return region == REGION_APB1 ? config->apb1_divider : region == REGION_APB2 ? config->apb2_divider : 1;
 }
 
 static inline int flash_wait_states(const struct config *config)

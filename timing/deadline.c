@@ -8,7 +8,7 @@ enum {
 };
 
 /* What earlier instructions may have left to wait for: a store to a slow bus, and the flash. */
-static const struct cycle_bound LEFT_OVER = {.cycles = 40, .flash_reads = 4};
+static const struct cycle_bound LEFT_OVER = {.cycles = 56, .flash_reads = 4};
 
 /* An instruction that reaches a peripheral ends its block, so this one reaches only memory. */
 static void add_instruction(struct cycle_bound *bound, const struct instruction *instruction)

@@ -1,14 +1,18 @@
 /* The load and store unit, its write buffer, and the wait states of what it reaches. */
 #include "pipeline.h"
 
+/* An APB transfer takes two of its own clocks. */
 static int wait_states(const struct config *config, enum region region)
 {
-    /* An APB transfer takes two of its own clocks. */
-    if (region == REGION_APB1 && config->rule.apb_wait_states)
-        return 2 * config->apb1_divider;
-    if (region == REGION_APB2 && config->rule.apb_wait_states)
-        return 2 * config->apb2_divider;
-    return 0;
+    return config->rule.apb_wait_states && is_apb(region) ? 2 * apb_divider(config, region) - 1 : 0;
+}
+
+/* It also begins only at an edge of that clock. */
+static int cycles_to_clock_edge(const struct passage *passage, enum region region, int data_cycle)
+{
+    if (!is_apb(region) || !passage->config->rule.apb_clock_edge)
+        return 0;
+    return -(passage->clock_phase + data_cycle) % apb_divider(passage->config, region);
 }
 
 static int arbitration_cycles(const struct passage *passage, enum region region, int address_cycle)
@@ -54,9 +58,34 @@ static int turn_to_flash(struct passage *passage, const struct instruction *inst
     return follows_hit && outcome->flash_misses && passage->config->rule.miss_after_hit;
 }
 
+/* The matrix gives a copy by DMA every other turn at the RAMs that it uses. */
+static int turns_for_copy(const struct config *config, enum region region)
+{
+    return config->copied_regions & region_bit(region) && config->rule.dma_contention;
+}
+
 static bool is_single(const struct instruction *instruction)
 {
     return instruction->kind == KIND_LOAD || instruction->kind == KIND_STORE;
+}
+
+/* On the system bus, a change of slave costs its arbitration instead. */
+static bool may_overlap_load(const struct passage *passage, enum region region)
+{
+    enum region last = passage->pipeline->data_region;
+
+    return region == last || region & last & ON_SYSTEM_BUS ||
+           !passage->config->rule.pipelining_within_memory;
+}
+
+/* Whether a load's address may go out while a buffered store still waits for its slave. */
+static bool may_follow_store(const struct passage *passage, const struct instruction *load,
+                             enum region region)
+{
+    bool is_same_ram = region == passage->pipeline->data_region && !(region & PERIPHERAL);
+
+    return is_single(load) && region != REGION_CCM && !is_same_ram &&
+           passage->config->rule.load_behind_store;
 }
 
 int load_store_earliest(const struct passage *passage, const struct instruction *instruction,
@@ -67,11 +96,10 @@ int load_store_earliest(const struct passage *passage, const struct instruction 
     int earliest = p->execute_free;
 
     if (p->predecessor == AFTER_LOAD && is_single(instruction) && !may_branch(instruction) &&
-        config->rule.load_pipelining &&
-        (outcome->region == p->data_region || !config->rule.pipelining_within_memory))
+        config->rule.load_pipelining && may_overlap_load(passage, outcome->region))
         earliest--;
     if (!is_store(instruction) && config->rule.load_after_store)
-        earliest = wait_for(passage, REASON_load_after_store, earliest, p->store_done);
+        earliest = wait_for(passage, REASON_load_after_store, earliest, may_follow_store(passage, instruction, outcome->region) ? p->store_accepted : p->store_done);
     if (instruction->address_reads & p->written && config->rule.address_stall)
         earliest = wait_for(passage, REASON_address_stall, earliest, p->written_ready);
     return earliest;
@@ -117,13 +145,18 @@ int load_store_execute(struct passage *passage, const struct instruction *instru
     int rejoining = rejoining_cycles(passage, outcome->region, first_address);
     int arbitration =
         arbitration_cycles(passage, outcome->region, first_address) + rejoining + turn;
-    int last_data = first_address + arbitration + transfers * (1 + waits) + flash_wait;
+    int contention = turns_for_copy(config, outcome->region);
+    int edge = cycles_to_clock_edge(passage, outcome->region, first_address + arbitration + 1);
+    int lead = arbitration + contention + edge;
+    int last_data = first_address + lead + transfers * (1 + waits) + flash_wait;
     bool buffered = is_store(instruction) && config->rule.write_buffer &&
                     !config->write_buffer_off && outcome->region != REGION_CORE &&
                     !(instruction->traits & TRAIT_EXCLUSIVE);
 
     blame(passage, REASON_unaligned_access, config->rule.unaligned_access * outcome->extra_cycles);
     blame(passage, REASON_apb_wait_states, transfers * waits);
+    blame(passage, REASON_apb_clock_edge, edge);
+    blame(passage, REASON_dma_contention, contention);
     blame(passage, REASON_miss_after_hit, late_miss);
     blame(passage, REASON_data_cache, flash_wait - late_miss);
     blame(passage, REASON_ccm_turn, turn);
@@ -141,9 +174,11 @@ int load_store_execute(struct passage *passage, const struct instruction *instru
     }
     p->data_bus_free = last_data;
     p->data_region = outcome->region;
-    if (is_store(instruction))
+    if (is_store(instruction)) {
+        p->store_accepted = later(last_data, first_address + transfers + 1);
         p->store_done = last_data + 1;
-    p->execute_free = last_data + 1 - (buffered ? waits + (transfers == 1 ? arbitration : 0) : 0);
+    }
+    p->execute_free = last_data + 1 - (buffered ? waits + (transfers == 1 ? lead : 0) : 0);
     p->written_ready = p->execute_free;
     p->predecessor = instruction->kind == KIND_LOAD ? AFTER_LOAD : AFTER_OTHER;
     if (instruction->kind != KIND_STORE)

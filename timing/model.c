@@ -127,6 +127,19 @@ void timing_stall(struct timing_model *model, uint64_t cycles)
     stall(model, REASON_PERIPHERAL, cycles);
 }
 
+/* The matrix serves its masters in turn (RM0090 section 2.1.10), so a clash costs a cycle. */
+void timing_note_dma(struct timing_model *model, uint32_t address)
+{
+    const struct pipeline *state = &model->last->state;
+    enum region region = region_of(&model->config, address);
+    bool is_sram = region & ON_SYSTEM_BUS && !(region & PERIPHERAL);
+
+    if (is_sram && model->latest && accesses_memory(model->latest) &&
+        state->data_region == region && state->data_bus_free >= -1 &&
+        model->config.rule.dma_contention)
+        stall(model, REASON_dma_contention, 1);
+}
+
 void timing_watch_flash(struct timing_model *model, uint8_t *flags, uint32_t word_count)
 {
     model->flash_watch = (struct flash_watch){flags, word_count};

@@ -114,6 +114,9 @@ TIMING_API void timing_abandon_block(struct timing_model *model);
 TIMING_API void timing_idle(struct timing_model *model, uint64_t cycles);
 TIMING_API void timing_stall(struct timing_model *model, uint64_t cycles);
 
+/* DMA has moved an item from or to this address, within the latest instruction. */
+TIMING_API void timing_note_dma(struct timing_model *model, uint32_t address);
+
 TIMING_API void timing_wake(struct timing_model *model);
 TIMING_API void timing_reset(struct timing_model *model);
 

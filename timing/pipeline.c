@@ -221,6 +221,7 @@ static void shift_times(struct pipeline *p, int cycles)
     SHIFT(p->prefetch_ready, LONG_AGO);
     SHIFT(p->entered, LONG_AGO);
     SHIFT(p->data_bus_free, LONG_AGO);
+    SHIFT(p->store_accepted, -1);
     SHIFT(p->store_done, -1);
     SHIFT(p->written_ready, -1);
     SHIFT(p->fp_free, -1);
@@ -238,6 +239,7 @@ void pipeline_run(struct pipeline *p, const struct config *config, const struct 
         .pipeline = p,
         .config = config,
         .code_region = region_of(config, segment->instructions->address),
+        .clock_phase = segment->clock_phase,
         .lines = segment->lines,
         .stalls = segment->stalls,
     };
@@ -245,6 +247,7 @@ void pipeline_run(struct pipeline *p, const struct config *config, const struct 
     for (unsigned i = 0; i < segment->count; i++) {
         step(&passage, &segment->instructions[i], &segment->outcomes[i],
              segment->branch_taken && i + 1 == segment->count, cycles);
+        passage.clock_phase += p->execute_free;
         shift_times(p, p->execute_free);
     }
 }

@@ -59,6 +59,7 @@ struct pipeline {
     int16_t entered;
     int16_t execute_free;
     int16_t data_bus_free;
+    int16_t store_accepted; /* the bus takes a load's address */
     int16_t store_done; /* a load waits for the write buffer to drain */
     int16_t fp_free;
     int16_t fp_ready;
@@ -78,6 +79,7 @@ struct segment {
     const struct outcome *outcomes;
     unsigned count;
     bool branch_taken;
+    unsigned clock_phase; /* the cycle in which it begins, modulo an APB clock */
     struct line_walk *lines; /* null without wait states */
     /* Null, or where a single instruction's cycles after its first are written, by reason. */
     uint16_t *stalls;
@@ -87,6 +89,7 @@ struct passage {
     struct pipeline *pipeline;
     const struct config *config;
     enum region code_region;
+    unsigned clock_phase;
     struct line_walk *lines;
     uint16_t *stalls;
 };

@@ -7,7 +7,7 @@
 #define INLINE static inline __attribute__((always_inline))
 
 /* A memo key is a sum of hashes. Small facts are multiplied by these. */
-static const uint64_t BRANCH_TAKEN_HASH = 0x9E3779B97F4A7C15, BUFFERS_HASH = 0xD6E8FEB86659FD93;
+static const uint64_t BRANCH_TAKEN_HASH = 0x9E3779B97F4A7C15, BUFFERS_HASH = 0xD6E8FEB86659FD93, CLOCK_PHASE_HASH = 0xBF58476D1CE4E5B9;
 
 /* The lines that the fetch unit enters while the instructions run. */
 static struct line_run lines_of(const struct block *block, unsigned from, unsigned to,
@@ -174,6 +174,8 @@ INLINE void retire(struct timing_model *model, struct block *block, unsigned fro
         RARELY(block_probes_changed(block, model->probes)))
         read_outcomes(model, block, from, to);
     uint64_t key = block->outcomes_hash + model->last->state_hash + (taken ? BRANCH_TAKEN_HASH : 0);
+    unsigned clock_phase = model->cycles & block->clock_phase_mask;
+    key += clock_phase * CLOCK_PHASE_HASH;
     if (block->flash_load_count)
         key += load_from_flash(model, block);
 
@@ -186,7 +188,7 @@ INLINE void retire(struct timing_model *model, struct block *block, unsigned fro
     if (!entry)
         entry = time_segment(
             model, block,
-            &(struct segment){&block->instructions[from], &block->outcomes[from], to - from, taken,
+            &(struct segment){&block->instructions[from], &block->outcomes[from], to - from, taken, clock_phase,
                               .stalls = is_accounted ? model->ledger.stalls : NULL},
             lines, key, extent);
     model->last = block->likely_memo = entry;

@@ -38,6 +38,8 @@ public sealed unsafe class CycleModel : IDisposable
 
     public void Stall(ulong cycles) => timing_stall(counters, cycles);
 
+    public void NoteDma(uint address) => timing_note_dma(counters, address);
+
     public void Wake() => timing_wake(counters);
 
     public void NoteInterrupt(ulong cycle) => timing_note_interrupt(counters, cycle);
@@ -146,6 +148,7 @@ public sealed unsafe class CycleModel : IDisposable
     [DllImport(Library)] private static extern void timing_abandon_block(Counters* model);
     [DllImport(Library)] private static extern void timing_idle(Counters* model, ulong cycles);
     [DllImport(Library)] private static extern void timing_stall(Counters* model, ulong cycles);
+    [DllImport(Library), SuppressGCTransition] private static extern void timing_note_dma(Counters* model, uint address);
     [DllImport(Library)] private static extern void timing_wake(Counters* model);
     [DllImport(Library)] private static extern void timing_note_interrupt(Counters* model, ulong cycle);
     [DllImport(Library)] private static extern void timing_reset(Counters* model);

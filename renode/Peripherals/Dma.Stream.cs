@@ -7,8 +7,8 @@ namespace Antmicro.Renode.Peripherals.Pqrig;
 public sealed partial class Dma
 {
     /// <summary>
-    /// One stream. It serves a peripheral at the moment of the request, and takes no cycles from the
-    /// core. Bytes pass through a FIFO, which packs them when the two sides differ in width.
+    /// One stream. It serves a peripheral at the moment of the request. Bytes pass through a
+    /// FIFO, which packs them when the two sides differ in width.
     /// </summary>
     private sealed class Stream
     {
@@ -49,12 +49,16 @@ public sealed partial class Dma
             {
                 copyDone.Cancel();
                 fifo.Clear();
+                SetCopiedAddresses([]);
             }
             // CR keeps each interrupt enable one bit below its flag.
             var enabled = control.Value << 1 & (Error | Half | Complete) | (fifoControl.Has(FifoErrorInterrupt) ? FifoError : 0);
             interrupt.Set((flagRegister.Field(flagShift, 6) & enabled) != 0);
             Serve();
         }
+
+        /// <summary>An address in each memory that a copy under way uses.</summary>
+        public uint[] CopiedAddresses { get; private set; } = [];
 
         private bool IsEnabled => control.Has(Enable);
 
@@ -119,6 +123,16 @@ public sealed partial class Dma
             else if (Direction == MemoryToMemory)
             {
                 copyDone.SetAt(dma.NowNs + (ulong)(itemCount * CyclesPerCopiedItem * 1e9 / dma.ClockHz));
+                SetCopiedAddresses([peripheralAddress.Value, memoryAddresses[0].Value]);
+            }
+        }
+
+        private void SetCopiedAddresses(uint[] addresses)
+        {
+            if (addresses.Length + CopiedAddresses.Length > 0)
+            {
+                CopiedAddresses = addresses;
+                dma.AnnounceCopies();
             }
         }
 
@@ -226,6 +240,10 @@ public sealed partial class Dma
             var address = ((onPeripheralPort ? peripheralAddress : memoryAddresses[Buffer]).Value + offset) & (uint)-size;
             offset += !control.Has(onPeripheralPort ? PeripheralIncrement : MemoryIncrement) ? 0
                 : onPeripheralPort && UsesFifo && control.Has(IncrementByWord) ? 4 : (uint)size;
+            if (Direction != MemoryToMemory)
+            {
+                dma.Chip.Cpu.Timing.NoteDma(address);
+            }
             if (!dma.Reaches(address, onPeripheralPort, writing))
             {
                 var reason = dma.Chip.Description.MemoryAt(address)?.Kind == "ccm" ? "DMA cannot reach CCM" : "it cannot reach that address";

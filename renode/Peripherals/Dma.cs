@@ -37,6 +37,16 @@ public sealed partial class Dma : ChipPeripheral
         }
     }
 
+    /// <summary>A copy moves its data at its end, so the cycle model is told which RAMs it keeps busy meanwhile.</summary>
+    private void AnnounceCopies()
+    {
+        var addresses = streams.SelectMany(stream => stream.CopiedAddresses).ToArray();
+        foreach (var memory in Chip.Description.Memories.Where(memory => memory.Kind == "sram"))
+        {
+            Chip.Cpu.Timing.Configure($"{memory.Name}.is_copied", addresses.Any(memory.Contains) ? 1u : 0u);
+        }
+    }
+
     /// <summary>Neither controller reaches CCM or the bit-band aliases, and DMA1's peripheral port only APB1.</summary>
     private bool Reaches(uint address, bool peripheralPort, bool writing)
     {

@@ -4,8 +4,8 @@ using System.Text.Json.Nodes;
 namespace Antmicro.Renode.Peripherals.Pqrig;
 
 /// <summary>
-/// The random number generator (RM0090, chapter 24): 32 bits from the machine's seed every 40 periods
-/// of the PLL's 48 MHz output. The host can inject a seed error.
+/// The random number generator (RM0090, chapter 24): 32 bits from the machine's seed at a steady
+/// rate, whenever the last were read. The host can inject a seed error.
 /// </summary>
 public sealed class Rng : ChipPeripheral, ILinkTarget
 {
@@ -53,26 +53,31 @@ public sealed class Rng : ChipPeripheral, ILinkTarget
     private void Update()
     {
         var on = control.Has(Enable);
+        startNs = on && ClockHz > 0 ? startNs ?? NowNs : null;
         var tooSlow = on && ClockHz < Chip.Rcc.AhbHz / 16;
         status.Value |= tooSlow && !status.Has(ClockError) ? ClockErrorSeen : 0;
         status.Set(ClockError, tooSlow);
         status.Value &= on ? uint.MaxValue : ~SeedError;
-        if (!on || ClockHz == 0 || status.Has(Ready | SeedError))
+        if (startNs is not { } start || status.Has(Ready | SeedError))
         {
             wordReady.Cancel();
         }
         else if (!wordReady.IsSet)
         {
-            wordReady.SetAt(NowNs + (ulong)(ClocksPerWord * 1e9 / ClockHz));
+            var periodNs = ClocksPerWord * 1e9 / ClockHz;
+            var words = Math.Floor((NowNs - start) / periodNs) + 1;
+            wordReady.SetAt(start + (ulong)Math.Ceiling(words * periodNs));
         }
         Interrupt.Set(control.Has(InterruptEnable) && status.Has(Ready | ClockErrorSeen | SeedErrorSeen));
     }
 
-    private const int ClocksPerWord = 40;
+    /// <summary>RM0090 says 40, but two authors measured 42: see the fidelity page.</summary>
+    private const int ClocksPerWord = 42;
     private const uint Enable = 1u << 2, InterruptEnable = 1u << 3;
     private const uint Ready = 1, ClockError = 1u << 1, SeedError = 1u << 2, ClockErrorSeen = 1u << 5, SeedErrorSeen = 1u << 6;
 
     private readonly Register control, status;
     private readonly Alarm wordReady;
     private SeededBits? bits;
+    private ulong? startNs;
 }

@@ -154,15 +154,18 @@ void spin_note_access(struct spin *spin, uint32_t value, const struct forecast *
         if (spin->phase > SPIN_SEEKING)
             give_up(spin);
     } else if (spin_is_recording(spin) && spin->count) {
+        const struct timing_model *model = spin->core->model;
         struct moment *moment = &spin->turn.moments[spin->count - 1];
 
         if (moment->instruction->transfers > 1)
             return give_up(spin);
         moment->is_on_bus = true;
         moment->forecast = *forecast;
-        moment->access_cycle = spin->core->model->cycles;
+        moment->access_cycle = model->cycles;
         spin->is_fixed &= !forecast->direction;
         spin->bus_hash = hash_add(spin->bus_hash, forecast->direction ? 0 : value);
+        /* A turn must also meet an APB clock in the same phase as the one before. */
+        spin->bus_hash = hash_add(spin->bus_hash, model->cycles & moment->block->clock_phase_mask);
     }
 }
 
