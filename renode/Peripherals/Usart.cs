@@ -183,8 +183,9 @@ public sealed partial class Usart : ChipPeripheral, IUART, ILinkTarget
             {
                 NoteRate();
             }
-            status.Value |= status.Has(TxEmpty) ? TxComplete : 0;
         }
+        // The idle frame counts too: firmware that clears TC and then waits for it before its first byte works on a board.
+        status.Value |= status.Has(TxEmpty) ? TxComplete : 0;
         Update();
     }
 
