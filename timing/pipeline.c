@@ -71,6 +71,14 @@ static bool resolves_in_decode(const struct passage *passage, const struct instr
            (instruction->kind == KIND_BRANCH_LINK_REGISTER && !(passage->pipeline->written & LR));
 }
 
+/* Whether the fetch unit expects the instruction to keep the next one in decode. */
+static bool holds_next(const struct passage *passage, const struct instruction *instruction,
+                       bool has_waited)
+{
+    return accesses_memory(instruction) || (instruction->traits & TRAIT_FLOATING_POINT &&
+                                            !has_waited && passage->config->rule.fpu_holds_fetch);
+}
+
 static void take_branch(struct passage *passage, const struct instruction *instruction, bool early,
                         int decoded)
 {
@@ -186,7 +194,7 @@ static void step(struct passage *passage, const struct instruction *instruction,
     } else {
         execute_in_core(passage, instruction, outcome);
     }
-    p->holds_decode = !skipped && !taken && accesses_memory(instruction);
+    p->holds_decode = !skipped && !taken && holds_next(passage, instruction, earliest > start);
     p->written = skipped ? 0 : instruction->writes;
     p->execute_free = later(p->execute_free, start);
     int executed = p->execute_free;
