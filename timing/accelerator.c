@@ -74,7 +74,7 @@ __attribute__((noinline)) void accelerator_log_held_runs(struct accelerator *art
     }
     for (uint32_t i = 0; i < art->unlogged_count; i++) {
         make_room(art, runs[i]->count);
-        for (uint32_t line = runs[i]->first; line < runs[i]->first + runs[i]->count; line++) {
+        for (uint32_t line = runs[i]->first; line < runs[i]->first + runs[i]->entered; line++) {
             if (is_cached(art, line))
                 log_use(art, line);
         }
@@ -206,7 +206,7 @@ bool accelerator_fetch_word(struct accelerator *art, const struct config *config
     accelerator_look_up(art, config, &run);
     bool is_missed = !is_buffered && !(run.cached & 1);
     run.missed = is_missed && caches_instructions(config);
-    accelerator_pass(art, &run, false, run.cached, BEYOND_RUN);
+    accelerator_pass(art, &run, false, run.cached, 1, BEYOND_RUN);
     return is_missed;
 }
 

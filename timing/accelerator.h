@@ -28,7 +28,8 @@ struct line_run {
     uint64_t missed;    /* last time, and so probably this time */
     uint64_t last_turn; /* 0 once it has been logged */
     uint32_t first;
-    uint32_t count;
+    uint16_t count;
+    uint16_t entered; /* in its last turn: the last line may have been left out */
 };
 
 /* The fetch unit's way through a run, whose lines are counted from 0. */
@@ -109,13 +110,17 @@ void accelerator_use(struct accelerator *accelerator, const struct line_run *run
 
 /* The fetch unit has been through the run. Only one that `lasts` may be logged later. */
 static inline void accelerator_pass(struct accelerator *art, struct line_run *run, bool lasts,
-                                    uint64_t cached, unsigned prefetched)
+                                    uint64_t cached, unsigned entered, unsigned prefetched)
 {
-    art->current_line = run->first + run->count - 1;
+    if (entered != run->entered && run->last_turn)
+        accelerator_log_held_runs(art);
+    run->entered = entered;
+    if (entered)
+        art->current_line = run->first + entered - 1;
     if (prefetched != BEYOND_RUN)
         art->prefetched_line = run->first + prefetched;
     if (run->missed || !lasts || (!run->last_turn && art->unlogged_count == MAX_UNLOGGED_RUNS))
-        return accelerator_use(art, run, (cached | run->missed) & ~(~0ull << run->count));
+        return accelerator_use(art, run, (cached | run->missed) & ~(~0ull << entered));
     if (!cached)
         return;
     if (!run->last_turn)

@@ -52,6 +52,14 @@ struct cycle_bound {
     uint16_t flash_reads;
 };
 
+/* How the fetch unit comes to a block, which decides the first flash line that it enters. */
+enum arrival {
+    IN_SEQUENCE,
+    BY_BRANCH,
+    OWING_A_LINE,
+    ARRIVALS
+};
+
 struct block {
     uint32_t address;
     uint32_t end;
@@ -75,7 +83,7 @@ struct block {
         probe_group mask;
         probe_group seen;
     } *checks;
-    struct line_run line_runs[2][2]; /* by whether a branch led here, and whether one leads on */
+    struct line_run line_runs[ARRIVALS][2]; /* and by whether a branch leads on */
     struct outcome *outcomes;
     uint16_t *flash_loads; /* the instructions whose outcome is a read from flash */
     struct probe_slots *slots;

@@ -105,7 +105,7 @@ void fetch_branch(struct pipeline *p, int cycle, int leaves_decode)
         }
         p->queue[i] = (struct queued_word){i ? leaves_decode + i : cycle, cycle, waited};
     }
-    p->target_is_unconfirmed = false;
+    p->target_is_unconfirmed = p->owes_line = p->owed_request = 0;
     p->predecessor = AFTER_BRANCH;
 }
 
@@ -128,6 +128,28 @@ void fetch_consume(struct passage *passage, const struct instruction *instructio
 
     if (tail != queue_tail_address(instruction->address))
         request_word(passage, tail % LINE_BYTES == 0, cycle);
+}
+
+/*
+ * The next instruction is decoded in that same cycle, and a branch then takes the bus first. So a
+ * request that would enter a flash line is made only once that instruction is known.
+ */
+void fetch_consume_late(struct passage *passage, const struct instruction *instruction, int cycle)
+{
+    uint32_t tail = queue_tail_address(end_of(instruction));
+
+    if (!passage->lines || tail % LINE_BYTES || tail == queue_tail_address(instruction->address))
+        return fetch_consume(passage, instruction, cycle);
+    passage->pipeline->owes_line = true;
+    passage->pipeline->owed_request = cycle;
+}
+
+void fetch_owed_line(struct passage *passage, bool branches_early)
+{
+    struct pipeline *p = passage->pipeline;
+
+    request_word(passage, !branches_early, p->owed_request);
+    p->owes_line = p->owed_request = 0;
 }
 
 /* A conditional branch requests its target before its condition is known. */

@@ -34,7 +34,8 @@ struct memo_entry {
     uint64_t missed_lines; /* as in `line_walk`, at its end */
     uint32_t total_cycles;
     uint8_t prefetched_line; /* likewise */
-    bool ends_in_branch;
+    uint8_t entered_lines;   /* likewise */
+    uint8_t next_arrival;
     uint16_t cycles[CAUSES];
     struct pipeline state;
 };
@@ -42,7 +43,7 @@ struct memo_entry {
 static inline void memo_entry_seal(struct memo_entry *entry)
 {
     entry->state_hash = hash_bytes(0, &entry->state, sizeof entry->state);
-    entry->ends_in_branch = entry->state.predecessor == AFTER_BRANCH;
+    entry->next_arrival = entry->state.predecessor == AFTER_BRANCH ? BY_BRANCH : entry->state.owes_line ? OWING_A_LINE : IN_SEQUENCE;
 }
 
 struct timing_model {

@@ -153,11 +153,15 @@ static void step(struct passage *passage, const struct instruction *instruction,
     const struct config *config = passage->config;
     bool is_target = p->predecessor == AFTER_BRANCH;
     bool skipped = outcome->skipped && config->rule.skipped_instruction;
+    bool is_split = instruction->size_bytes == 4 && instruction->address & 2;
+    bool early = resolves_in_decode(passage, instruction);
     int start = p->execute_free;
 
     if (is_target)
         fetch_fill(passage, instruction, taken);
-    struct queued_word word = p->queue[instruction->size_bytes == 4 && instruction->address & 2];
+    if (p->owes_line)
+        fetch_owed_line(passage, taken && early && p->queue[1 + is_split].ready <= p->entered);
+    struct queued_word word = p->queue[is_split];
     if (!config->rule.fetch_queue)
         word.ready = p->entered - 1;
 
@@ -173,7 +177,6 @@ static void step(struct passage *passage, const struct instruction *instruction,
     int starved = later(decoded + 1 - later(earliest, start), 0);
     int flash_wait = sooner(starved, word.flash_wait);
     int refill = is_target ? starved - flash_wait : 0;
-    bool early = resolves_in_decode(passage, instruction);
 
     int previous_entered = p->entered;
     p->entered = later(decoded + 1, earliest);
@@ -183,8 +186,11 @@ static void step(struct passage *passage, const struct instruction *instruction,
     if (early && !taken)
         fetch_speculate(passage, p->entered - 1);
     /* An instruction that is held in decode frees its place in the queue only when it leaves. */
-    if (!taken)
-        fetch_consume(passage, instruction, held && config->rule.held_fetch ? p->entered : decoded);
+    held &= config->rule.held_fetch;
+    if (!taken && held && !outcome->flash_misses && config->rule.branch_before_refill)
+        fetch_consume_late(passage, instruction, p->entered);
+    else if (!taken)
+        fetch_consume(passage, instruction, held ? p->entered : decoded);
 
     if (skipped) {
         p->execute_free = p->entered + 1;
@@ -214,7 +220,8 @@ static void step(struct passage *passage, const struct instruction *instruction,
 static void shift_times(struct pipeline *p, int cycles)
 {
     enum {
-        LONG_AGO = -FETCH_TO_EXECUTE
+        LONG_AGO = -FETCH_TO_EXECUTE,
+        LONGEST_INSTRUCTION_CYCLES = 64
     };
 
 #define SHIFT(time, oldest) (time = later(time - cycles, oldest))
@@ -223,10 +230,11 @@ static void shift_times(struct pipeline *p, int cycles)
         if (SHIFT(p->queue[i].ready, LONG_AGO) < 0 && p->predecessor != AFTER_BRANCH)
             p->queue[i].flash_wait = 0;
     }
-    SHIFT(p->next_presented, LONG_AGO);
-    SHIFT(p->next_request, LONG_AGO);
-    SHIFT(p->flash_free, LONG_AGO);
-    SHIFT(p->prefetch_ready, LONG_AGO);
+    int oldest_request = p->owes_line ? sooner(SHIFT(p->owed_request, -LONGEST_INSTRUCTION_CYCLES) - 1, LONG_AGO) : LONG_AGO;
+    SHIFT(p->next_presented, oldest_request);
+    SHIFT(p->next_request, oldest_request);
+    SHIFT(p->flash_free, oldest_request);
+    SHIFT(p->prefetch_ready, oldest_request);
     SHIFT(p->entered, LONG_AGO);
     SHIFT(p->data_bus_free, LONG_AGO);
     SHIFT(p->store_accepted, -1);

@@ -52,6 +52,7 @@ struct pipeline {
         int16_t ready;
         int16_t flash_wait;
     } queue[QUEUE_WORDS];
+    int16_t owed_request; /* see owes_line */
     int16_t next_presented;
     int16_t next_request;
     int16_t flash_free;
@@ -70,6 +71,7 @@ struct pipeline {
     uint8_t holds_decode;
     uint8_t data_cache_was_hit; /* by the last access */
     uint8_t data_bus_at_flash; /* and not at CCM */
+    uint8_t owes_line; /* a request that enters a line has been kept back: see fetch_consume_late */
     uint8_t target_is_unconfirmed; /* requested before its branch knew the condition */
 };
 
@@ -112,6 +114,8 @@ enum {
 void fetch_branch(struct pipeline *pipeline, int cycle, int leaves_decode);
 void fetch_fill(struct passage *passage, const struct instruction *target, bool taken);
 void fetch_consume(struct passage *passage, const struct instruction *instruction, int cycle);
+void fetch_consume_late(struct passage *passage, const struct instruction *instruction, int cycle);
+void fetch_owed_line(struct passage *passage, bool branches_early);
 void fetch_speculate(struct passage *passage, int cycle);
 
 /* Loads and stores, in load_store.c. */

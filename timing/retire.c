@@ -11,7 +11,7 @@ static const uint64_t BRANCH_TAKEN_HASH = 0x9E3779B97F4A7C15, BUFFERS_HASH = 0xD
 
 /* The lines that the fetch unit enters while the instructions run. */
 static struct line_run lines_of(const struct block *block, unsigned from, unsigned to,
-                                bool is_target, bool taken)
+                                enum arrival arrival, bool taken)
 {
     const struct instruction *last = &block->instructions[to - 1];
     uint32_t start = block->instructions[from].address;
@@ -19,9 +19,11 @@ static struct line_run lines_of(const struct block *block, unsigned from, unsign
 
     if (!block->waits_for_flash)
         return (struct line_run){0};
-    if (is_target && to - from == 1 && cuts_fill_short(last, taken))
+    if (arrival == BY_BRANCH && to - from == 1 && cuts_fill_short(last, taken))
         tail -= 4;
-    return line_run_between(is_target ? start : queue_tail_address(start) + LINE_BYTES, tail);
+    if (arrival != BY_BRANCH)
+        start = queue_tail_address(start) + (arrival == IN_SEQUENCE ? LINE_BYTES : 0);
+    return line_run_between(start, tail);
 }
 
 static __attribute__((noinline)) void read_outcomes(struct timing_model *model, struct block *block,
@@ -33,7 +35,7 @@ static __attribute__((noinline)) void read_outcomes(struct timing_model *model, 
     if (waits != block->waits_for_flash) {
         block->waits_for_flash = waits;
         accelerator_log_held_runs(&model->accelerator);
-        for (int i = 0; i < 4; i++)
+        for (int i = 0; i < 2 * ARRIVALS; i++)
             block->line_runs[i / 2][i % 2] = lines_of(block, 0, block->count, i / 2, i % 2);
     }
     block_read_probes(block, config, model->probes, from, to);
@@ -80,6 +82,7 @@ static __attribute__((noinline)) void compute(struct timing_model *model, struct
         memset(segment.stalls, 0, REASONS * sizeof *segment.stalls);
     pipeline_run(&result.state, &model->config, &segment, result.cycles);
     result.missed_lines = lines.missed;
+    result.entered_lines = lines.next;
     result.prefetched_line = lines.prefetched;
     for (int cause = 0; cause < CAUSES; cause++)
         result.total_cycles += result.cycles[cause];
@@ -134,7 +137,7 @@ time_segment(struct timing_model *model, const struct block *block, const struct
             break;
     }
     if (lines->count)
-        accelerator_pass(&model->accelerator, lines, extent == WHOLE_BLOCK, walk.cached,
+        accelerator_pass(&model->accelerator, lines, extent == WHOLE_BLOCK, walk.cached, entry->entered_lines,
                          entry->prefetched_line);
     return entry;
 }
@@ -155,7 +158,7 @@ INLINE struct memo_entry *recall(struct timing_model *model, struct block *block
         RARELY(entry->missed_lines))
         return NULL;
     if (lines->count)
-        accelerator_pass(art, lines, true, lines->cached, entry->prefetched_line);
+        accelerator_pass(art, lines, true, lines->cached, entry->entered_lines, entry->prefetched_line);
     return entry;
 }
 
@@ -166,7 +169,7 @@ INLINE void retire(struct timing_model *model, struct block *block, unsigned fro
     bool taken =
         ends_block && (block->always_branches | (block->may_branch & (next_address != block->end)));
     bool is_accounted = extent == SINGLE_STEP && model->ledger.is_open;
-    bool is_target = model->last->ends_in_branch;
+    enum arrival arrival = model->last->next_arrival;
 
     if (RARELY(block->branches_to_end) && ends_block)
         taken = model->probes[block->slots[to - 1].executed] & 1;
@@ -179,9 +182,9 @@ INLINE void retire(struct timing_model *model, struct block *block, unsigned fro
     if (block->flash_load_count)
         key += load_from_flash(model, block);
 
-    struct line_run part, *lines = &block->line_runs[is_target][taken];
+    struct line_run part, *lines = &block->line_runs[arrival][taken];
     if (extent != WHOLE_BLOCK) {
-        part = lines_of(block, from, to, is_target, taken);
+        part = lines_of(block, from, to, arrival, taken);
         lines = &part;
     }
     struct memo_entry *entry = extent == WHOLE_BLOCK ? recall(model, block, lines, key) : NULL;
