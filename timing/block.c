@@ -85,6 +85,8 @@ static unsigned plan_probes(const struct instruction *instructions,
         } else if (instruction->kind == KIND_DIVIDE) {
             slots[i].value = add_probe(masks, &probes, UINT32_MAX);
             add_probe(masks, &probes, UINT32_MAX);
+        } else if (instruction->may_raise_priority) {
+            slots[i].value = add_probe(masks, &probes, 1);
         }
     }
     return probes;
@@ -182,6 +184,8 @@ static struct outcome outcome_of(const struct instruction *instruction, struct p
         unsigned cycles = division_cycles(value[0], value[1], instruction->traits & TRAIT_SIGNED);
         return (struct outcome){.extra_cycles = cycles - 1};
     }
+    if (instruction->may_raise_priority)
+        return (struct outcome){.extra_cycles = value[0]};
     uint32_t address = probed_address(probes, &slots);
     return (struct outcome){
         .region = region_of(config, address),

@@ -92,6 +92,7 @@ static void decode_narrow_miscellaneous(struct instruction *it, uint16_t opcode)
         break;
     default:
         it->kind = KIND_SYSTEM;
+        it->may_raise_priority = opcode >> 4 == 0xB67;
     }
 }
 
@@ -220,6 +221,7 @@ static void decode_branch_or_control(struct instruction *it, uint32_t opcode)
     } else {
         it->kind = KIND_SYSTEM;
         it->writes = bits(opcode, 26, 21) == 0x1F ? optional_register_at(opcode, 8) : 0; /* MRS */
+        it->may_raise_priority = bits(opcode, 26, 21) == 0x1C && bits(opcode, 7, 2) == 4;
     }
 }
 

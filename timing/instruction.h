@@ -61,7 +61,8 @@ struct instruction {
     uint8_t access_bytes;
     uint8_t transfers;
     uint8_t it_state;
-    uint8_t padding[2]; /* named, so that it is zero when hashed */
+    bool may_raise_priority; /* CPSID, or an MSR to a mask */
+    uint8_t padding;         /* named, so that it is zero when hashed */
 };
 
 /* `it_state` is the ITSTATE in which the instruction executes. */

@@ -75,6 +75,7 @@ struct timing_model {
     bool is_stepwise; /* by a setting */
     struct ledger ledger;
 
+    uint32_t priority_probe; /* which the running instruction sets if it raises the priority */
     _Alignas(probe_group) uint32_t probes[MAX_PROBES];
     struct memo_entry unremembered;
     struct memo_entry displaced; /* `last`, while its slot is being filled anew */

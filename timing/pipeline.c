@@ -52,6 +52,8 @@ static void execute_in_core(struct passage *passage, const struct instruction *i
     p->execute_free = p->entered + 1;
     if (instruction->kind == KIND_DIVIDE && config->rule.divide)
         p->execute_free += outcome->extra_cycles;
+    if (instruction->may_raise_priority && config->rule.raised_priority)
+        p->execute_free += outcome->extra_cycles;
     if (instruction->kind == KIND_FP_MOVE_PAIR && config->rule.fpu_move_pair)
         p->execute_free++;
     if (instruction->kind >= KIND_FP_ARITHMETIC && instruction->kind <= KIND_FP_DIVIDE) {
@@ -108,6 +110,8 @@ static enum reason own_reason(const struct instruction *instruction)
     switch (instruction->kind) {
     case KIND_DIVIDE:
         return REASON_divide;
+    case KIND_SYSTEM:
+        return instruction->may_raise_priority ? REASON_raised_priority : REASON_fetch_queue;
     case KIND_FP_MOVE_PAIR:
         return REASON_fpu_move_pair;
     case KIND_LOAD:

@@ -29,7 +29,7 @@ enum {
 /* What an instruction met when it ran. */
 struct outcome {
     uint8_t region;
-    uint8_t extra_cycles; /* of a division, or of an unaligned access */
+    uint8_t extra_cycles; /* of a division, an unaligned access or a raised priority */
     uint8_t flash_misses;
     bool skipped;
 };

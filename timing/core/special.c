@@ -73,6 +73,9 @@ static void write_mask(struct core *core, uint32_t *mask, uint32_t value)
 {
     if (*mask == value)
         return;
+    /* Of two masks that are set, the lower is the more urgent. */
+    if (value && (!*mask || value < *mask))
+        core->model->probes[core->model->priority_probe] = 1;
     *mask = value;
     memory_follow_priority(core);
     if (mask != &core->system->primask || !value)

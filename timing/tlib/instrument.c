@@ -101,6 +101,13 @@ static void emit_flag(const struct rewrite *r, unsigned slot, bool value)
     emit_probe(r, slot, r->flag);
 }
 
+static void emit_priority_probe(const struct rewrite *r, unsigned slot)
+{
+    emit_flag(r, slot, false);
+    EMIT(r, movi_i32, r->flag, slot);
+    emit_move(r, r->tlib->code.st_i32, r->flag, &r->attachment->model.priority_probe);
+}
+
 static void emit_sum(const struct rewrite *r, unsigned slot, uint64_t temporary, int addend)
 {
     EMIT(r, movi_i32, r->flag, addend);
@@ -194,6 +201,8 @@ static void rewrite_instruction(struct rewrite *r, const struct block *block, un
             emit_step(r, index);
         if (at == from && slots.executed != NO_PROBE)
             emit_flag(r, slots.executed, false);
+        if (at == from && instruction->may_raise_priority)
+            emit_priority_probe(r, slots.value);
         if (at == condition_end)
             emit_flag(r, slots.executed, true);
     }
