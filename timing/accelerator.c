@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#define NO_LINE UINT32_MAX
-
 static uint32_t line_of(uint32_t address)
 {
     return address / LINE_BYTES % FLASH_LINES;

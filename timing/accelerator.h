@@ -10,6 +10,8 @@
 
 #include "config.h"
 
+#define NO_LINE UINT32_MAX
+
 enum {
     LINE_BYTES = 16,
     FLASH_LINES = MAX_FLASH_BYTES / LINE_BYTES,
@@ -19,6 +21,7 @@ enum {
     MAX_UNLOGGED_RUNS = 128,
     MAX_RUN_LINES = 63,
     BEYOND_RUN = MAX_RUN_LINES + 1,
+    NOTHING_PREFETCHED,
 };
 
 /* Consecutive lines that a block fetches. Bit n of a mask is for line `first` + n. */
@@ -37,7 +40,7 @@ struct line_walk {
     uint64_t cached; /* by the time that each is reached */
     uint64_t missed; /* and therefore copied to the cache */
     uint8_t next;
-    uint8_t prefetched; /* or BEYOND_RUN */
+    uint8_t prefetched; /* or BEYOND_RUN, or NOTHING_PREFETCHED */
     bool starts_in_current_line;
 };
 
@@ -118,7 +121,7 @@ static inline void accelerator_pass(struct accelerator *art, struct line_run *ru
     if (entered)
         art->current_line = run->first + entered - 1;
     if (prefetched != BEYOND_RUN)
-        art->prefetched_line = run->first + prefetched;
+        art->prefetched_line = prefetched == NOTHING_PREFETCHED ? NO_LINE : run->first + prefetched;
     if (run->missed || !lasts || (!run->last_turn && art->unlogged_count == MAX_UNLOGGED_RUNS))
         return accelerator_use(art, run, (cached | run->missed) & ~(~0ull << entered));
     if (!cached)

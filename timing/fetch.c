@@ -1,13 +1,15 @@
 /* The fetch unit: a queue of three aligned words, kept full from flash or RAM. */
 #include "pipeline.h"
 
-/* Takes the prefetch off the flash, and returns true, if it would begin only after this cycle. */
-static bool withdraw_prefetch(struct pipeline *p, int cycle, int read_cycles)
+/* A prefetch that has not begun before this cycle gives way, and its line is not read. */
+static void drop_waiting_prefetch(struct passage *passage, int cycle, int read_cycles)
 {
-    if (p->prefetch_ready != p->flash_free || p->prefetch_ready - read_cycles <= cycle)
-        return false;
+    struct pipeline *p = passage->pipeline;
+
+    if (p->prefetch_ready != p->flash_free || p->prefetch_ready - read_cycles < cycle)
+        return;
     p->flash_free -= read_cycles;
-    return true;
+    passage->lines->prefetched = NOTHING_PREFETCHED;
 }
 
 /* Returns the cycle in which the flash delivers a line that the cache lacks. */
@@ -23,15 +25,13 @@ static int read_line(struct passage *passage, unsigned line, int requested, int 
     if (is_prefetched)
         return later(requested + 1, p->prefetch_ready);
 
-    /* Assumed: a fetch lets a read that has begun, a prefetch too, run to its end. */
-    bool postpones_prefetch = withdraw_prefetch(p, requested, read_cycles);
+    /* A fetch lets a read that has begun, a prefetch too, run to its end. */
+    drop_waiting_prefetch(passage, requested, read_cycles);
     int start = later(requested, p->flash_free);
     /* The flash is not read until the branch has executed. */
     if (p->target_is_unconfirmed && config->rule.unconfirmed_target)
         start = later(start, p->entered - 1);
     p->flash_free = start + read_cycles;
-    if (postpones_prefetch)
-        p->prefetch_ready = p->flash_free += read_cycles;
     return start + read_cycles;
 }
 
@@ -52,7 +52,7 @@ static int enter_line(struct passage *passage, int requested)
         !(lines->cached >> lines->next & 1)) {
         /* There is one buffer, so prefetches do not queue up. This line may need the last one. */
         if (lines->prefetched != line || lines->cached >> line & 1)
-            withdraw_prefetch(p, requested, read_cycles);
+            drop_waiting_prefetch(passage, requested, read_cycles);
         lines->prefetched = lines->next;
         p->prefetch_ready = p->flash_free = later(requested, p->flash_free) + read_cycles;
     }
