@@ -215,8 +215,7 @@ void block_read_probes(struct block *block, const struct config *config, const u
             mind_border(block, probes, block->slots[i].value + 1);
         if (accesses_memory(instruction) && !is_store(instruction) &&
             block->outcomes[i].region == REGION_FLASH &&
-            (flash_wait_states(config) || config->data_cache_on ||
-             config->watches_flash))
+            (flash_wait_states(config) || config->data_cache_on || config->watches_flash))
             block->flash_loads[block->flash_load_count++] = i;
     }
     block->outcomes_hash = hash_bytes(hash_add(block->identity, from << 16 | to),

@@ -40,7 +40,7 @@ enum sharing {
 struct probe_slots {
     /* Indices into the probes. */
     uint16_t executed; /* 1 if the condition held, else 0 */
-    uint16_t value;    /* the first address, the dividend and then the divisor, or a raised priority */
+    uint16_t value; /* the first address, the dividend and then the divisor, or a raised priority */
     uint16_t sharing;
     uint16_t above_lowest;
     uint16_t below_highest;

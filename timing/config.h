@@ -109,7 +109,9 @@ static inline bool is_apb(enum region region)
 /* Cycles to a clock of the region's bus: a power of two. */
 static inline unsigned apb_divider(const struct config *config, enum region region)
 {
-    return region == REGION_APB1 ? config->apb1_divider : region == REGION_APB2 ? config->apb2_divider : 1;
+    return region == REGION_APB1   ? config->apb1_divider
+           : region == REGION_APB2 ? config->apb2_divider
+                                   : 1;
 }
 
 static inline int flash_wait_states(const struct config *config)

@@ -99,7 +99,10 @@ int load_store_earliest(const struct passage *passage, const struct instruction 
         config->rule.load_pipelining && may_overlap_load(passage, outcome->region))
         earliest--;
     if (!is_store(instruction) && config->rule.load_after_store)
-        earliest = wait_for(passage, REASON_load_after_store, earliest, may_follow_store(passage, instruction, outcome->region) ? p->store_accepted : p->store_done);
+        earliest =
+            wait_for(passage, REASON_load_after_store, earliest,
+                     may_follow_store(passage, instruction, outcome->region) ? p->store_accepted
+                                                                             : p->store_done);
     if (instruction->address_reads & p->written && config->rule.address_stall)
         earliest = wait_for(passage, REASON_address_stall, earliest, p->written_ready);
     return earliest;
@@ -140,7 +143,8 @@ int load_store_execute(struct passage *passage, const struct instruction *instru
                     (config->rule.unaligned_access ? outcome->extra_cycles : 0);
     int waits = wait_states(config, outcome->region);
     int late_miss = turn_to_flash(passage, instruction, outcome, first_address);
-    int flash_wait = late_miss + read_flash(passage, first_address + late_miss, outcome->flash_misses);
+    int flash_wait =
+        late_miss + read_flash(passage, first_address + late_miss, outcome->flash_misses);
     int turn = turn_data_bus(passage, outcome->region);
     int rejoining = rejoining_cycles(passage, outcome->region, first_address);
     int arbitration =

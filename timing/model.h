@@ -43,7 +43,9 @@ struct memo_entry {
 static inline void memo_entry_seal(struct memo_entry *entry)
 {
     entry->state_hash = hash_bytes(0, &entry->state, sizeof entry->state);
-    entry->next_arrival = entry->state.predecessor == AFTER_BRANCH ? BY_BRANCH : entry->state.owes_line ? OWING_A_LINE : IN_SEQUENCE;
+    entry->next_arrival = entry->state.predecessor == AFTER_BRANCH ? BY_BRANCH
+                          : entry->state.owes_line                 ? OWING_A_LINE
+                                                                   : IN_SEQUENCE;
 }
 
 struct timing_model {

@@ -234,7 +234,9 @@ static void shift_times(struct pipeline *p, int cycles)
         if (SHIFT(p->queue[i].ready, LONG_AGO) < 0 && p->predecessor != AFTER_BRANCH)
             p->queue[i].flash_wait = 0;
     }
-    int oldest_request = p->owes_line ? sooner(SHIFT(p->owed_request, -LONGEST_INSTRUCTION_CYCLES) - 1, LONG_AGO) : LONG_AGO;
+    int oldest_request =
+        p->owes_line ? sooner(SHIFT(p->owed_request, -LONGEST_INSTRUCTION_CYCLES) - 1, LONG_AGO)
+                     : LONG_AGO;
     SHIFT(p->next_presented, oldest_request);
     SHIFT(p->next_request, oldest_request);
     SHIFT(p->flash_free, oldest_request);

@@ -61,7 +61,7 @@ struct pipeline {
     int16_t execute_free;
     int16_t data_bus_free;
     int16_t store_accepted; /* the bus takes a load's address */
-    int16_t store_done; /* a load waits for the write buffer to drain */
+    int16_t store_done;     /* a load waits for the write buffer to drain */
     int16_t fp_free;
     int16_t fp_ready;
     int16_t written_ready;
@@ -70,7 +70,7 @@ struct pipeline {
     uint8_t data_region;
     uint8_t holds_decode;
     uint8_t data_cache_was_hit; /* by the last access */
-    uint8_t data_bus_at_flash; /* and not at CCM */
+    uint8_t data_bus_at_flash;  /* and not at CCM */
     uint8_t owes_line; /* a request that enters a line has been kept back: see fetch_consume_late */
     uint8_t target_is_unconfirmed; /* requested before its branch knew the condition */
 };
@@ -81,7 +81,7 @@ struct segment {
     const struct outcome *outcomes;
     unsigned count;
     bool branch_taken;
-    unsigned clock_phase; /* the cycle in which it begins, modulo an APB clock */
+    unsigned clock_phase;    /* the cycle in which it begins, modulo an APB clock */
     struct line_walk *lines; /* null without wait states */
     /* Null, or where a single instruction's cycles after its first are written, by reason. */
     uint16_t *stalls;

@@ -7,7 +7,8 @@
 #define INLINE static inline __attribute__((always_inline))
 
 /* A memo key is a sum of hashes. Small facts are multiplied by these. */
-static const uint64_t BRANCH_TAKEN_HASH = 0x9E3779B97F4A7C15, BUFFERS_HASH = 0xD6E8FEB86659FD93, CLOCK_PHASE_HASH = 0xBF58476D1CE4E5B9;
+static const uint64_t BRANCH_TAKEN_HASH = 0x9E3779B97F4A7C15, BUFFERS_HASH = 0xD6E8FEB86659FD93,
+                      CLOCK_PHASE_HASH = 0xBF58476D1CE4E5B9;
 
 /* The lines that the fetch unit enters while the instructions run. */
 static struct line_run lines_of(const struct block *block, unsigned from, unsigned to,
@@ -137,8 +138,8 @@ time_segment(struct timing_model *model, const struct block *block, const struct
             break;
     }
     if (lines->count)
-        accelerator_pass(&model->accelerator, lines, extent == WHOLE_BLOCK, walk.cached, entry->entered_lines,
-                         entry->prefetched_line);
+        accelerator_pass(&model->accelerator, lines, extent == WHOLE_BLOCK, walk.cached,
+                         entry->entered_lines, entry->prefetched_line);
     return entry;
 }
 
@@ -158,7 +159,8 @@ INLINE struct memo_entry *recall(struct timing_model *model, struct block *block
         RARELY(entry->missed_lines))
         return NULL;
     if (lines->count)
-        accelerator_pass(art, lines, true, lines->cached, entry->entered_lines, entry->prefetched_line);
+        accelerator_pass(art, lines, true, lines->cached, entry->entered_lines,
+                         entry->prefetched_line);
     return entry;
 }
 
@@ -191,8 +193,8 @@ INLINE void retire(struct timing_model *model, struct block *block, unsigned fro
     if (!entry)
         entry = time_segment(
             model, block,
-            &(struct segment){&block->instructions[from], &block->outcomes[from], to - from, taken, clock_phase,
-                              .stalls = is_accounted ? model->ledger.stalls : NULL},
+            &(struct segment){&block->instructions[from], &block->outcomes[from], to - from, taken,
+                              clock_phase, .stalls = is_accounted ? model->ledger.stalls : NULL},
             lines, key, extent);
     model->last = block->likely_memo = entry;
     model->latest = &block->instructions[to - 1];
