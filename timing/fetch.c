@@ -9,6 +9,7 @@ static void drop_waiting_prefetch(struct passage *passage, int cycle, int read_c
     if (p->prefetch_ready != p->flash_free || p->prefetch_ready - read_cycles < cycle)
         return;
     p->flash_free -= read_cycles;
+    p->prefetch_ready = cycle - 1;
     passage->lines->prefetched = NOTHING_PREFETCHED;
 }
 

@@ -61,10 +61,12 @@ static void add(struct ledger *ledger, uint32_t address, uint32_t reason, uint64
 
 void ledger_note_gap(struct ledger *ledger, enum reason reason, uint64_t cycles)
 {
+    bool is_on_bus = reason == REASON_PERIPHERAL || reason == REASON_dma_contention;
+
     ledger->between[reason] += cycles;
-    ledger->counters[reason == REASON_wake_up      ? COUNTER_SLEEP
-                     : reason == REASON_PERIPHERAL ? COUNTER_LOAD_STORE
-                                                   : COUNTER_EXCEPTION] += cycles;
+    ledger->counters[reason == REASON_wake_up ? COUNTER_SLEEP
+                     : is_on_bus              ? COUNTER_LOAD_STORE
+                                              : COUNTER_EXCEPTION] += cycles;
 }
 
 /* ARMv7-M, C1.8.4: CYCCNT = instructions + CPI + EXC + SLEEP + LSU - FOLD. */

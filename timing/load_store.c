@@ -1,54 +1,9 @@
-/* The load and store unit, its write buffer, and the wait states of what it reaches. */
+/* The load and store unit, its write buffer, and its reads of the flash. */
 #include "pipeline.h"
 
-/* An APB transfer takes two of its own clocks. */
-static int wait_states(const struct config *config, enum region region)
-{
-    return config->rule.apb_wait_states && is_apb(region) ? 2 * apb_divider(config, region) - 1 : 0;
-}
-
-/* It also begins only at an edge of that clock. */
-static int cycles_to_clock_edge(const struct passage *passage, enum region region, int data_cycle)
-{
-    if (!is_apb(region) || !passage->config->rule.apb_clock_edge)
-        return 0;
-    return -(passage->clock_phase + data_cycle) % apb_divider(passage->config, region);
-}
-
-static int arbitration_cycles(const struct passage *passage, enum region region, int address_cycle)
-{
-    const struct pipeline *p = passage->pipeline;
-    bool queued_behind_store =
-        address_cycle == p->store_done && address_cycle > p->execute_free + 1;
-    bool still_joined =
-        region == p->data_region && (address_cycle == p->data_bus_free || queued_behind_store);
-
-    return region & ARBITRATED && !still_joined && passage->config->rule.bus_arbitration;
-}
-
-/* SRAM1 is joined for nothing only after the system bus has been idle. */
-static int rejoining_cycles(const struct passage *passage, enum region region, int address_cycle)
-{
-    const struct pipeline *p = passage->pipeline;
-
-    return region == REGION_SRAM1 && p->data_region & ARBITRATED &&
-           address_cycle == p->data_bus_free && passage->config->rule.bus_rejoining;
-}
-
-/* The core's data bus leads either to CCM or, through the matrix, to the flash. */
-static int turn_data_bus(struct passage *passage, enum region region)
-{
-    struct pipeline *p = passage->pipeline;
-    bool turns = region == REGION_CCM && p->data_bus_at_flash;
-
-    if (region == REGION_CCM || region == REGION_FLASH)
-        p->data_bus_at_flash = region == REGION_FLASH;
-    return turns && passage->config->rule.ccm_turn;
-}
-
 /* A read that misses the data cache does not overlap one that hit it. */
-static int turn_to_flash(struct passage *passage, const struct instruction *instruction,
-                         const struct outcome *outcome, int address_cycle)
+static int late_miss_cycles(struct passage *passage, const struct instruction *instruction,
+                            const struct outcome *outcome, int address_cycle)
 {
     struct pipeline *p = passage->pipeline;
     bool follows_hit = p->data_cache_was_hit && address_cycle == p->data_bus_free;
@@ -56,12 +11,6 @@ static int turn_to_flash(struct passage *passage, const struct instruction *inst
     p->data_cache_was_hit = outcome->region == REGION_FLASH && !is_store(instruction) &&
                             !outcome->flash_misses && passage->config->data_cache_on;
     return follows_hit && outcome->flash_misses && passage->config->rule.miss_after_hit;
-}
-
-/* The matrix gives a copy by DMA every other turn at the RAMs that it uses. */
-static int turns_for_copy(const struct config *config, enum region region)
-{
-    return config->copied_regions & region_bit(region) && config->rule.dma_contention;
 }
 
 static bool is_single(const struct instruction *instruction)
@@ -93,16 +42,15 @@ int load_store_earliest(const struct passage *passage, const struct instruction 
 {
     const struct pipeline *p = passage->pipeline;
     const struct config *config = passage->config;
+    int store_clears =
+        may_follow_store(passage, instruction, outcome->region) ? p->store_accepted : p->store_done;
     int earliest = p->execute_free;
 
     if (p->predecessor == AFTER_LOAD && is_single(instruction) && !may_branch(instruction) &&
         config->rule.load_pipelining && may_overlap_load(passage, outcome->region))
         earliest--;
     if (!is_store(instruction) && config->rule.load_after_store)
-        earliest =
-            wait_for(passage, REASON_load_after_store, earliest,
-                     may_follow_store(passage, instruction, outcome->region) ? p->store_accepted
-                                                                             : p->store_done);
+        earliest = wait_for(passage, REASON_load_after_store, earliest, store_clears);
     if (instruction->address_reads & p->written && config->rule.address_stall)
         earliest = wait_for(passage, REASON_address_stall, earliest, p->written_ready);
     return earliest;
@@ -141,17 +89,11 @@ int load_store_execute(struct passage *passage, const struct instruction *instru
     int first_address = wait_for(passage, REASON_write_buffer, p->entered, p->data_bus_free);
     int transfers = (config->rule.multiple_transfer ? instruction->transfers : 1) +
                     (config->rule.unaligned_access ? outcome->extra_cycles : 0);
-    int waits = wait_states(config, outcome->region);
-    int late_miss = turn_to_flash(passage, instruction, outcome, first_address);
+    int waits = bus_wait_states(config, outcome->region);
+    int late_miss = late_miss_cycles(passage, instruction, outcome, first_address);
     int flash_wait =
         late_miss + read_flash(passage, first_address + late_miss, outcome->flash_misses);
-    int turn = turn_data_bus(passage, outcome->region);
-    int rejoining = rejoining_cycles(passage, outcome->region, first_address);
-    int arbitration =
-        arbitration_cycles(passage, outcome->region, first_address) + rejoining + turn;
-    int contention = turns_for_copy(config, outcome->region);
-    int edge = cycles_to_clock_edge(passage, outcome->region, first_address + arbitration + 1);
-    int lead = arbitration + contention + edge;
+    int lead = bus_join(passage, outcome->region, first_address);
     int last_data = first_address + lead + transfers * (1 + waits) + flash_wait;
     bool buffered = is_store(instruction) && config->rule.write_buffer &&
                     !config->write_buffer_off && outcome->region != REGION_CORE &&
@@ -159,13 +101,8 @@ int load_store_execute(struct passage *passage, const struct instruction *instru
 
     blame(passage, REASON_unaligned_access, config->rule.unaligned_access * outcome->extra_cycles);
     blame(passage, REASON_apb_wait_states, transfers * waits);
-    blame(passage, REASON_apb_clock_edge, edge);
-    blame(passage, REASON_dma_contention, contention);
     blame(passage, REASON_miss_after_hit, late_miss);
     blame(passage, REASON_data_cache, flash_wait - late_miss);
-    blame(passage, REASON_ccm_turn, turn);
-    blame(passage, REASON_bus_rejoining, rejoining);
-    blame(passage, REASON_bus_arbitration, arbitration - rejoining - turn);
     if (outcome->region & passage->code_region & ON_SYSTEM_BUS && config->rule.system_bus_fetch) {
         int cycles = last_data - first_address;
 

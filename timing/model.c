@@ -134,10 +134,15 @@ void timing_note_dma(struct timing_model *model, uint32_t address)
     enum region region = region_of(&model->config, address);
     bool is_sram = region & ON_SYSTEM_BUS && !(region & PERIPHERAL);
 
-    if (is_sram && model->latest && accesses_memory(model->latest) &&
-        state->data_region == region && state->data_bus_free >= -1 &&
-        model->config.rule.dma_contention)
-        stall(model, REASON_dma_contention, 1);
+    if (!is_sram || !model->latest || !accesses_memory(model->latest) ||
+        state->data_region != region || state->data_bus_free < -1 ||
+        !model->config.rule.dma_contention)
+        return;
+    /* As a wait state, it leaves the pipeline as it is. */
+    if (model->ledger.is_open)
+        ledger_note_gap(&model->ledger, REASON_dma_contention, 1);
+    model->cycles++;
+    model->latest = NULL;
 }
 
 void timing_watch_flash(struct timing_model *model, uint8_t *flags, uint32_t word_count)

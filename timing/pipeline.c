@@ -81,6 +81,20 @@ static bool holds_next(const struct passage *passage, const struct instruction *
                                             !has_waited && passage->config->rule.fpu_holds_fetch);
 }
 
+/* An instruction that is held in decode frees its place in the queue only when it leaves. */
+static void leave_queue(struct passage *passage, const struct instruction *instruction,
+                        const struct outcome *outcome, bool held, int decoded)
+{
+    const struct config *config = passage->config;
+
+    if (!held || !config->rule.held_fetch)
+        fetch_consume(passage, instruction, decoded);
+    else if (outcome->flash_misses || !config->rule.branch_before_refill)
+        fetch_consume(passage, instruction, passage->pipeline->entered);
+    else
+        fetch_consume_late(passage, instruction, passage->pipeline->entered);
+}
+
 static void take_branch(struct passage *passage, const struct instruction *instruction, bool early,
                         int decoded)
 {
@@ -189,12 +203,8 @@ static void step(struct passage *passage, const struct instruction *instruction,
                 (p->holds_decode && decoded < later(start, previous_entered + 1));
     if (early && !taken)
         fetch_speculate(passage, p->entered - 1);
-    /* An instruction that is held in decode frees its place in the queue only when it leaves. */
-    held &= config->rule.held_fetch;
-    if (!taken && held && !outcome->flash_misses && config->rule.branch_before_refill)
-        fetch_consume_late(passage, instruction, p->entered);
-    else if (!taken)
-        fetch_consume(passage, instruction, held ? p->entered : decoded);
+    if (!taken)
+        leave_queue(passage, instruction, outcome, held, decoded);
 
     if (skipped) {
         p->execute_free = p->entered + 1;
@@ -234,9 +244,10 @@ static void shift_times(struct pipeline *p, int cycles)
         if (SHIFT(p->queue[i].ready, LONG_AGO) < 0 && p->predecessor != AFTER_BRANCH)
             p->queue[i].flash_wait = 0;
     }
-    int oldest_request =
-        p->owes_line ? sooner(SHIFT(p->owed_request, -LONGEST_INSTRUCTION_CYCLES) - 1, LONG_AGO)
-                     : LONG_AGO;
+    /* A request that is owed must still find the flash as it was. */
+    int oldest_request = LONG_AGO;
+    if (p->owes_line)
+        oldest_request = sooner(SHIFT(p->owed_request, -LONGEST_INSTRUCTION_CYCLES) - 1, LONG_AGO);
     SHIFT(p->next_presented, oldest_request);
     SHIFT(p->next_request, oldest_request);
     SHIFT(p->flash_free, oldest_request);

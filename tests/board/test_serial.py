@@ -32,6 +32,12 @@ def test_every_port_takes_its_rate_from_its_own_bus(start):
     assert "none of PA9, PB6 is set to alternate function 7" in board.warnings
 
 
+def test_the_idle_frame_ends_with_transmission_complete(start):
+    board = start("serial.clear_then_wait").finish()
+    assert board["cleared"] == 0
+    assert board.output("usart3") == b"a"
+
+
 def test_a_late_reader_loses_bytes(start):
     board = sent_to(start("serial.late_reader"), TEXT).finish()
     assert board["flags"] == OVERRUN

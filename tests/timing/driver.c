@@ -16,8 +16,8 @@ void reset(void)
     memset(runs, 0, sizeof runs);
 }
 
-/* Returns the lines that were cached when reached. Others miss, unless they are `on_time`. */
-uint64_t fetch(int index, int first, int count, uint64_t on_time)
+/* Returns the lines cached when reached. Others that are entered miss, unless `on_time`. */
+uint64_t fetch(int index, int first, int count, int entered, uint64_t on_time)
 {
     struct line_run *run = &runs[index];
 
@@ -25,10 +25,10 @@ uint64_t fetch(int index, int first, int count, uint64_t on_time)
         *run = line_run_between(first * LINE_BYTES, (first + count - 1) * LINE_BYTES);
     for (;;) {
         struct line_walk walk = accelerator_foresee(&accelerator, &config, run);
-        uint64_t missed = ~(walk.cached | on_time | walk.starts_in_current_line | ~0ull << count);
+        uint64_t missed = ~(walk.cached | on_time | walk.starts_in_current_line | ~0ull << entered);
 
         if (missed == run->missed) {
-            accelerator_pass(&accelerator, run, true, walk.cached, BEYOND_RUN);
+            accelerator_pass(&accelerator, run, true, walk.cached, entered, BEYOND_RUN);
             return walk.cached;
         }
         run->missed = missed;

@@ -10,9 +10,9 @@ from pqrig.toolchain.crates import crate_source
 #: Cycles of a second call, at 0 wait states, and at 5 with the accelerator on.
 EMULATED_CYCLES = {
     "KeccakP1600_Permute_24rounds": (11709, 12715),
-    "P256_to_montgomery": (248, 248),
-    "P256_double_j": (2078, 2394),
-    "P256_jacobian_to_affine": (48000, 49504),
+    "P256_to_montgomery": (249, 249),
+    "P256_double_j": (2094, 2396),
+    "P256_jacobian_to_affine": (48784, 50222),
     "P256_mul_mod_n": (1903, 1903),
 }
 CALL_TWICE = """

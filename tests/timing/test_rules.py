@@ -41,12 +41,6 @@ def eight_more_lines(cycles, rule, first="add.w r3, r3, #1", **options):
     return Case(lines(16, first), cycles, rule, baseline=lines(8, first), **options)
 
 
-def table_reads(count):
-    """Four times 13 instructions, so that the loads start at each word of a line."""
-    loads = "; ".join(f"ldr.w r3, [r11, #{16 * line}]" for line in range(1, count + 1))
-    return f".rept 4; {loads}; .rept {13 - count}; add.w r4, r4, #1; .endr; .endr"
-
-
 def divide(instruction, dividend, divisor, cycles):
     setup = f"set r3, {dividend & 0xFFFFFFFF}; set r4, {divisor & 0xFFFFFFFF}"
     return Case(f"{instruction} r3, r3, r4", cycles, "divide", setup)
@@ -58,6 +52,19 @@ JOIN_CCM = "ldr r3, [r10]"
 USE_FPU = "vmov s0, r2"
 NO_LAZY_STACKING = "poke 0xE000EF34, 1 << 31"
 HANDLER_USES_FPU = "movs r2, #1"
+HIT, MISS = "ldr r3, [r11]", "ldr r4, [r11, #16]"
+MASKS = "movs r3, #0x40; movs r4, #0x20"
+UNMASK = "msr basepri, r2"
+SLOW_APB1 = "poke RCC_CFGR, 5 << 10; ldr r3, [r12]"
+#: A word, copied over and over from SRAM1 to SRAM2.
+START_COPY = """
+    poke 0x40023830, 1 << 22 | 1 << 20
+    poke DMA2 + 0x08, 0x3F
+    poke DMA2 + 0x14, 1000
+    poke DMA2 + 0x18, 0x20003000
+    poke DMA2 + 0x1C, 0x2001D000
+    poke DMA2 + 0x10, 2 << 6 | 1
+"""
 PEND = "cpsid i; poke ICSR, {}"
 CASES = {
     "arithmetic": Case("adds r3, #1; eor.w r4, r3, r3, ror #7; lsls r3, r4", 3),
@@ -70,12 +77,19 @@ CASES = {
     "divide to 32 bits": divide("udiv", 0xFFFFFFFF, 1, 12),
     "divide a negative number": divide("sdiv", -8, 1, 5),
     "divide by minus one": divide("sdiv", 8, -1, 6),
+    "masking": Case("cpsid i", 2, "raised_priority"),
+    "masking again": Case("cpsid i; cpsie i", 2, setup="cpsid i"),
+    "a higher base priority twice": Case(
+        f"msr basepri, r3; msr basepri_max, r4; {UNMASK}", 5, "raised_priority", MASKS
+    ),
+    "a lower base priority": Case(f"msr basepri, r4; msr basepri, r3; {UNMASK}", 4, setup=MASKS),
     "one load": Case("ldr r3, [r0]", 2),
     "three loads": Case("ldr r3, [r0]; ldr r4, [r1]; ldr r3, [r0, r2]", 4, "load_pipelining"),
     "load, store": Case("ldr r3, [r0]; str r3, [r1]", 2, "load_pipelining"),
     "two memories": Case(
         "ldr.w r3, [r0]; ldr.w r4, [r10]", 4, "pipelining_within_memory", JOIN_CCM
     ),
+    "SRAM1, SRAM2": Case("ldr.w r3, [r0]; ldr.w r4, [r9]", 4, "bus_arbitration"),
     "load, nop": Case("ldr r3, [r0]; nop", 2, "nop_absorption"),
     "load, compare": Case("ldr r3, [r0]; cmp r4, r4", 3),
     "fresh base": Case("mov r3, r0; ldr r4, [r3]", 4, "address_stall"),
@@ -105,7 +119,21 @@ CASES = {
         baseline=".rept 2; str.w r3, [r9]; str.w r3, [r0, #4]; .endr",
     ),
     "SRAM2 store, load": Case("str r3, [r9]; ldr r4, [r0]", 5, "load_after_store"),
-    "APB read": Case("ldr r3, [r12]", 5, "apb_wait_states"),
+    "SRAM2 store, constant": Case("str r3, [r9]; ldr r4, [r11]", 4, "load_behind_store"),
+    "SRAM2 store, CCM": Case("str r3, [r9]; ldr r4, [r10]", 5, setup=JOIN_CCM),
+    "APB read": Case("ldr r3, [r12]", 4, "apb_wait_states"),
+    # Each misses an edge of the clock, which is a quarter of the core's, by two cycles.
+    "slow APB reads with gaps": Case(
+        ".rept 4; ldr r3, [r12]; nop.w; .endr",
+        2 * 12,
+        "apb_clock_edge",
+        SLOW_APB1,
+        ".rept 2; ldr r3, [r12]; nop.w; .endr",
+    ),
+    "SRAM1 during a copy": Case("ldr r3, [r0]", 3, "dma_contention", START_COPY),
+    "SRAM2 during a copy": Case("ldr r3, [r9]", 4, "dma_contention", START_COPY),
+    "CCM during a copy": Case("ldr r3, [r10]", 2, setup=f"{START_COPY}; {JOIN_CCM}"),
+    "SRAM1 after a copy": Case("ldr r3, [r0]", 2, setup=f"{START_COPY}; poke DMA2 + 0x10, 0"),
     "APB write": Case("str r2, [r12]", 1, "write_buffer"),
     "aligned after a load": Case(f"ldr.w r3, [r0]; {WIDE}; {WIDE}; {WIDE}", 5),
     "unaligned after a load": Case(f"ldr r3, [r0]; {WIDE}; {WIDE}; {WIDE}", 6, "held_fetch"),
@@ -135,6 +163,10 @@ CASES = {
     "fresh factor": Case("vadd.f32 s0, s1, s1; vfma.f32 s2, s0, s1", 3, "fpu_result_latency"),
     "float division": Case("vdiv.f32 s0, s1, s1; vmov r3, s0", 16, "fpu_result_latency"),
     "integers meanwhile": Case(f"vsqrt.f32 s0, s1; {lines(2)}; vmov r3, s2", 15, "fpu_occupancy"),
+    "aligned additions": Case(".rept 7; vadd.f32 s0, s1, s1; .endr", 7),
+    "unaligned additions": Case(
+        "movs r3, r3; .rept 7; vadd.f32 s0, s1, s1; .endr", 1 + 7 + 2, "fpu_holds_fetch"
+    ),
     "two moves": Case("vmov s0, r3; vmov r4, s1", 2),
     "pair move": Case("vmov r3, r4, s0, s1", 2, "fpu_move_pair"),
     "float transfers": Case("vldr s0, [r0]; vldr s1, [r1]; vstm r1, {s0-s3}", 8),
@@ -207,9 +239,17 @@ CASES = {
         flash_acr=5 | INSTRUCTION_CACHE,
         passes=2,
     ),
-    # Of the four places in a line, one lets the run of loads hold up the next line.
-    "four lines of a table": Case(table_reads(4), 4 * 14 + 1, "flash_data_priority"),
-    "three lines of a table": Case(table_reads(3), 4 * 14),
+    "hit, miss": Case(f"{HIT}; {MISS}", 4, "miss_after_hit", HIT, flash_acr=DATA_CACHE),
+    "miss, hit": Case(f"{MISS}; {HIT}", 3, setup=HIT, flash_acr=DATA_CACHE),
+    "hit, other work, miss": Case(f"{HIT}; adds r2, #0; {MISS}", 5, "", HIT, flash_acr=DATA_CACHE),
+    # After the load, the request for the next line would go out in the same cycle as the branch's.
+    "a branch in time to save a line": Case(
+        f"ldr.w r3, [r0]; {WIDE}; b.w 1f; {lines(4)}; {WIDE}; 1:",
+        1 - 6,
+        "branch_before_refill",
+        baseline=f"{WIDE}; {WIDE}; b.w 1f; {lines(4)}; {WIDE}; 1:",
+        flash_acr=5,
+    ),
     "code in SRAM": eight_more_lines(32 * 2, "system_bus_fetch", base=0x2000_0000),
     "not taken in SRAM": Case(
         f"bne.w 1f; {lines(2)}; 1:",
@@ -222,6 +262,9 @@ CASES = {
 }
 
 PROGRAM = """
+    .equ RCC_CFGR, 0x40023808
+    .equ DMA2, 0x40026400
+
     function svc_handler
     cmp r2, #0
     bne 1f
@@ -234,6 +277,8 @@ PROGRAM = """
     bx lr
 
     function restore
+    poke RCC_CFGR, 0
+    poke DMA2 + 0x10, 0
     poke SYST_CSR, 0
     poke ICSR, 1 << 25
     poke 0xE000E008, 0

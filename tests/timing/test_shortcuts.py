@@ -62,8 +62,10 @@ def test_the_instruction_cache_is_64_lines_least_recently_used(driver, seed):
         loop = generator.sample(range(len(runs)), generator.randint(1, 6))
         on_time = generator.choice([0, generator.getrandbits(63) & generator.getrandbits(63)])
         for index in generator.choices(loop, k=generator.randint(1, 40)):
-            cached = driver.fetch(index, *runs[index], ctypes.c_uint64(on_time))
-            assert cached == plain.fetch(*runs[index], on_time)
+            first, count = runs[index]
+            entered = count - (generator.random() < 0.2)
+            cached = driver.fetch(index, first, count, entered, ctypes.c_uint64(on_time))
+            assert cached % (2 << entered) == plain.fetch(first, entered, on_time)
 
 
 def expected_summary(mnemonic, operands):

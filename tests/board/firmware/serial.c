@@ -41,6 +41,17 @@ CASE(signature)
     say("end", 0);
 }
 
+/* A widespread template's way to send. */
+CASE(clear_then_wait)
+{
+    open_usart3();
+    USART3->SR = ~TC;
+    uint32_t cleared = USART3->SR & TC;
+    drain(USART3);
+    USART3->DR = 'a';
+    say("cleared", cleared);
+}
+
 CASE(every_port)
 {
     static const uint32_t bases[] = {0x40011000, 0x40004400, 0x40004800,

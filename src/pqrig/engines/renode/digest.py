@@ -9,7 +9,7 @@ from pqrig.common.resources import resource
 #: The files that decide what things cost. The others join them to the emulator.
 _FILES = (
     *("rules.def", "costs.h", "decode.c", "decode_fpu.c", "pipeline.c", "pipeline.h"),
-    *("fetch.c", "load_store.c", "accelerator.c", "accelerator.h"),
+    *("fetch.c", "load_store.c", "bus_matrix.c", "accelerator.c", "accelerator.h"),
 )
 _LAYOUT = re.compile(r"/\*.*?\*/|\s+|\\$", re.DOTALL | re.MULTILINE)
 
