@@ -12,7 +12,7 @@ EMULATED_CYCLES = {
     "KeccakP1600_Permute_24rounds": (11709, 12715),
     "P256_to_montgomery": (249, 249),
     "P256_double_j": (2094, 2396),
-    "P256_jacobian_to_affine": (48784, 50222),
+    "P256_jacobian_to_affine": (48784, 50224),
     "P256_mul_mod_n": (1903, 1903),
 }
 CALL_TWICE = """
