@@ -118,8 +118,7 @@ void fetch_consume_late(struct passage *passage, const struct instruction *instr
 void fetch_owed_line(struct passage *passage, bool branches_early);
 void fetch_speculate(struct passage *passage, int cycle);
 
-/* The way to a slave, in bus_matrix.c: the cycles before an access, and in each of its transfers.
- */
+/* The cycles before an access, and in each of its transfers, in bus_matrix.c. */
 int bus_join(struct passage *passage, enum region region, int address_cycle);
 int bus_wait_states(const struct config *config, enum region region);
 
