@@ -32,10 +32,7 @@ def errors(assemble, run):
         set r0, 0x20001000
         bl KeccakP1600_Permute_24rounds
         poke FLASH_ACR, 0x705
-        @ Each is called from the same place in a line, with the flash at rest.
-        .irp name, shorter, longer, shorter, longer
-        .balign 16; .rept 8; nop; .endr; bl \\name
-        .endr
+        .rept 2; bl shorter; bl longer; .endr
         b halt
         """
         + "".join(
